@@ -1,0 +1,48 @@
+import { type ErrorCode, errnoOf, JournalError, messageOf } from "../../journal/errors.js";
+import { escapeLine } from "./terminal.js";
+
+export const EXIT = {
+  ok: 0,
+  failure: 1,
+  usage: 2,
+  gate: 3,
+  conflict: 4,
+  ungrounded: 5,
+  unverified: 6,
+  timedOut: 124,
+  blocked: 126,
+} as const;
+
+const EXIT_BY_CODE: Record<ErrorCode, number> = {
+  usage: EXIT.usage,
+  "bad-policy": EXIT.usage,
+  "bad-input": EXIT.usage,
+  "run-not-found": EXIT.usage,
+  limit: EXIT.usage,
+  launch: EXIT.failure,
+  store: EXIT.failure,
+  provider: EXIT.failure,
+  network: EXIT.failure,
+  damaged: EXIT.unverified,
+  refused: EXIT.conflict,
+  denied: EXIT.gate,
+};
+
+/** Prints an error as one line, with its cause and a next step, and returns its exit code. */
+export function reportError(program: string, error: unknown): number {
+  const known = error instanceof JournalError;
+  const line = known
+    ? `${error.message} ${error.hint}`
+    : `${messageOf(error)}. Set AGENTDIFF_DEBUG=1 to see where this happened.`;
+  process.stderr.write(`${program}: ${escapeLine(line)}\n`);
+  if (process.env.AGENTDIFF_DEBUG) console.error(error);
+  return known ? EXIT_BY_CODE[error.code] : EXIT.failure;
+}
+
+/** A reader such as `head` may close the pipe early, which is no failure. */
+export function tolerateClosedPipe(): void {
+  process.stdout.on("error", (error) => {
+    if (errnoOf(error) !== "EPIPE") throw error;
+    process.exit();
+  });
+}

@@ -1,0 +1,20 @@
+import { Command } from "commander";
+import { PRODUCT_VERSION } from "../../journal/version.js";
+
+type Loader = () => Promise<{ register(program: Command): void }>;
+
+/** Each command's code loads only when it is named, which keeps start-up short. */
+const COMMANDS: Record<string, Loader> = {};
+
+/** Builds the `agentdiff` program with the named command, or with all of them. */
+export async function buildProgram(name?: string): Promise<Command> {
+  const program = new Command("agentdiff")
+    .description("Record what an AI agent really changed, judge it, and undo just the damage.")
+    .version(PRODUCT_VERSION)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  const named = name !== undefined && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  for (const load of named ? [named] : Object.values(COMMANDS)) (await load()).register(program);
+  return program;
+}

@@ -1,0 +1,71 @@
+import * as z from "zod";
+
+/**
+ * Text that an agent or a tool produced. In memory it is `text`. Before it is appended, all but short
+ * tool arguments move to the content store, where they can expire, and the event keeps their address.
+ */
+const payloadSchema = z.union([
+  z.object({ text: z.string() }),
+  z.object({ blob: z.string(), size: z.int().nonnegative() }),
+]);
+export type Payload = z.infer<typeof payloadSchema>;
+
+/** A count that was not reported is left out: unknown is not zero. */
+export const usageSchema = z.object({
+  input: z.number().nonnegative().optional(),
+  output: z.number().nonnegative().optional(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+const surfaceSchema = z.object({
+  hosts: z.array(z.string()),
+  paths: z.array(z.string()),
+  programs: z.array(z.string()),
+  /** Those of `paths` that the call says it will create, change or delete. */
+  writes: z.array(z.string()),
+});
+
+/** What a tool call's arguments say it will touch. */
+export type Surface = z.infer<typeof surfaceSchema>;
+
+export const transcriptEvents = {
+  /** A prompt, or one model response. Each response is one turn, even when it has no text. */
+  "message.recorded": z.object({
+    role: z.enum(["system", "user", "assistant"]),
+    content: payloadSchema,
+    /** Marks the run's answer. Without any mark, the last assistant text is the answer. */
+    final: z.boolean().optional(),
+    model: z.string().optional(),
+    usage: usageSchema.optional(),
+    /** The call that started the sub-agent which this message belongs to. */
+    parent_call: z.string().optional(),
+  }),
+  /** The run's usage as a whole. The last one replaces the sum over its messages. */
+  "usage.reported": usageSchema,
+  /** A step. Steps are numbered from 1 in the order of these events. */
+  "tool.requested": z.object({
+    call_id: z.string(),
+    tool: z.string(),
+    /** JSON text as the agent wrote it, or raw text where it is not JSON. */
+    args: payloadSchema,
+    /** Calls that share a turn were asked for together, so their order means nothing. */
+    turn: z.int().nonnegative().optional(),
+    parent_call: z.string().optional(),
+    surface: surfaceSchema.optional(),
+    /** The tree was captured just before this call, and will be again when it returns. */
+    bracketed: z.boolean().optional(),
+  }),
+  /** Answers the latest unanswered call with this id, since agents reuse ids. */
+  "tool.returned": z.object({
+    call_id: z.string(),
+    status: z.enum(["ok", "error", "denied", "paused"]),
+    result: payloadSchema,
+  }),
+};
+
+type TranscriptEvents = typeof transcriptEvents;
+
+/** One thing that an agent said or asked for. */
+export type TranscriptEvent = {
+  [Type in keyof TranscriptEvents]: { type: Type; data: z.infer<TranscriptEvents[Type]> };
+}[keyof TranscriptEvents];

@@ -1,0 +1,2 @@
+/** Recorded in every run. A test keeps it equal to the version in package.json. */
+export const PRODUCT_VERSION = "0.1.0";

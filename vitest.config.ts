@@ -1,0 +1,30 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { setupFiles: ["test/support/isolate.ts"], pool: "forks" } as const;
+
+export default defineConfig({
+  test: {
+    maxWorkers: "100%",
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/real/**"],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: "real",
+          include: ["test/real/**/*.test.ts"],
+          testTimeout: 420_000,
+          hookTimeout: 600_000,
+        },
+      },
+    ],
+  },
+});
