@@ -1,0 +1,102 @@
+// One model reply in each provider's streaming format: the frames with its content, and those that close it.
+
+export type Reply = {
+  text?: string;
+  /** A string as `input` makes an OpenAI custom tool call, which takes free text. */
+  calls?: { name: string; input: unknown; id?: string }[];
+  stop?: "length" | "refusal" | "context";
+  /** `null` leaves the counts out. */
+  usage?: { input: number; output: number; cached?: number } | null;
+};
+
+const USAGE = { input: 12, output: 5, cached: 0 };
+const sse = (type, fields = {}) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+const words = (text) => text.match(/\S+\s*|\s+/g) ?? [];
+
+export function anthropicFrames({ text, calls = [], stop, usage = USAGE }: Reply, model, serial) {
+  const blocks = calls.map(({ name, input, id }, index) => ({
+    start: { type: "tool_use", id: id ?? `toolu_${serial}_${index}`, name, input: {} },
+    deltas: [{ type: "input_json_delta", partial_json: JSON.stringify(input) }],
+  }));
+  if (text !== undefined) {
+    const deltas = words(text).map((word) => ({ type: "text_delta", text: word }));
+    blocks.unshift({ start: { type: "text", text: "" }, deltas });
+  }
+  const cached = usage?.cached ?? 0;
+  const counts = usage && {
+    input_tokens: usage.input - cached,
+    cache_read_input_tokens: cached,
+    output_tokens: 1,
+  };
+  const message = {
+    id: `msg_${serial}`,
+    type: "message",
+    role: "assistant",
+    model,
+    content: [],
+    usage: counts,
+  };
+  const reasons = { length: "max_tokens", refusal: "refusal", context: "model_context_window_exceeded" };
+  const stop_reason = stop ? reasons[stop] : calls.length > 0 ? "tool_use" : "end_turn";
+  return {
+    content: [
+      sse("message_start", { message }),
+      ...blocks.flatMap(({ start, deltas }, index) => [
+        sse("content_block_start", { index, content_block: start }),
+        ...deltas.map((delta) => sse("content_block_delta", { index, delta })),
+        sse("content_block_stop", { index }),
+      ]),
+    ],
+    closing: [
+      sse("message_delta", { delta: { stop_reason }, usage: usage && { output_tokens: usage.output } }),
+      sse("message_stop"),
+    ],
+  };
+}
+
+export function openaiFrames({ text, calls = [], stop, usage = USAGE }: Reply, model, serial) {
+  const output = calls.map(({ name, input, id }, index) => ({
+    id: `fc_${serial}_${index}`,
+    call_id: id ?? `call_${serial}_${index}`,
+    name,
+    ...(typeof input === "string"
+      ? { type: "custom_tool_call", input }
+      : { type: "function_call", arguments: JSON.stringify(input) }),
+  }));
+  const response = { id: `resp_${serial}`, object: "response", model };
+  const content = [sse("response.created", { response: { ...response, status: "in_progress", output: [] } })];
+  if (text !== undefined) {
+    const part = stop === "refusal" ? { type: "refusal", refusal: text } : { type: "output_text", text };
+    const item = { type: "message", id: `msg_${serial}`, role: "assistant" };
+    const place = { item_id: item.id, output_index: 0, content_index: 0 };
+    content.push(
+      sse("response.output_item.added", { output_index: 0, item: { ...item, content: [] } }),
+      ...words(text).map((delta) => sse(`response.${part.type}.delta`, { ...place, delta })),
+    );
+    output.unshift({ ...item, content: [part] });
+  }
+  content.push(
+    ...output.map((item, output_index) => sse("response.output_item.done", { output_index, item })),
+  );
+  const cut = stop === "length" || stop === "context";
+  const status = cut ? "incomplete" : "completed";
+  const counts = usage && {
+    input_tokens: usage.input,
+    input_tokens_details: { cached_tokens: usage.cached ?? 0 },
+    output_tokens: usage.output,
+    total_tokens: usage.input + usage.output,
+  };
+  const incomplete_details = cut ? { reason: "max_output_tokens" } : null;
+  const final = { ...response, status, output, usage: counts, incomplete_details };
+  return { content, closing: [sse(`response.${status}`, { response: final })] };
+}
+
+export function ollamaFrames({ text = "", stop, usage = USAGE }: Reply, model) {
+  const line = (content, fields) =>
+    `${JSON.stringify({ model, message: { role: "assistant", content }, ...fields })}\n`;
+  const counts = { prompt_eval_count: usage?.input, eval_count: usage?.output };
+  return {
+    content: words(text).map((word) => line(word, { done: false })),
+    closing: [line("", { done: true, done_reason: stop ?? "stop", ...counts })],
+  };
+}
