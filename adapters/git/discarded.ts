@@ -1,0 +1,151 @@
+import { statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { blobNamer, type Commit, gitName, ignoredAmong, lookUp, readHistory } from "./objects.js";
+import { readRefs } from "./refs.js";
+import { findRepository, type Repository, readText, repositoryAt } from "./repository.js";
+
+export interface Candidate {
+  path: string;
+  /** Null if the content is not at hand, which leaves the path unjudged. */
+  before: () => Buffer | null;
+  /** The function itself is null for a deleted file. */
+  after: (() => Buffer | null) | null;
+}
+
+/** A candidate in git's terms: its name in its repository, and the ids its contents would have. */
+interface Subject {
+  path: string;
+  name: string;
+  before: string[];
+  after: string[] | null;
+}
+
+/**
+ * The paths that held uncommitted work before a run, and end it deleted or back at a version committed
+ * earlier. `head` is the commit before the run. `startedAt` (in epoch milliseconds) tells the run's own
+ * commits from earlier ones on other branches and in nested repositories.
+ */
+export function findDiscarded(
+  root: string,
+  head: string | null,
+  candidates: readonly Candidate[],
+  startedAt?: number,
+): Promise<Set<string>> {
+  const top = resolve(root);
+  const discarded = [...byRepository(top, candidates)].flatMap(([repository, group]) => {
+    const isNested = repository.top.length > top.length;
+    const subjects = describe(repository, top, group);
+    return discardedIn(
+      repository,
+      isNested ? headBefore(repository, startedAt) : head,
+      subjects,
+      startedAt ?? 0,
+    );
+  });
+  return Promise.resolve(new Set(discarded.map(({ path }) => path)));
+}
+
+/** A file in a submodule or a nested clone is that repository's work. */
+function byRepository(root: string, candidates: readonly Candidate[]): Map<Repository, Candidate[]> {
+  const owners = new Map<string, Repository | null>();
+  const ownerOf = (folder: string): Repository | null => {
+    if (!owners.has(folder)) {
+      owners.set(
+        folder,
+        folder === "."
+          ? findRepository(root)
+          : (repositoryAt(join(root, folder)) ?? ownerOf(dirname(folder))),
+      );
+    }
+    return owners.get(folder) ?? null;
+  };
+  const groups = new Map<Repository, Candidate[]>();
+  for (const candidate of candidates) {
+    const owner = candidate.path.split("/").includes(".git") ? null : ownerOf(dirname(candidate.path));
+    if (owner && !groups.get(owner)?.push(candidate)) groups.set(owner, [candidate]);
+  }
+  return groups;
+}
+
+/** A nested repository's HEAD is not recorded, so the commits that the run added are taken off by its reflog. */
+function headBefore({ top, gitDir }: Repository, startedAt = Number.POSITIVE_INFINITY): string | null {
+  let head = readRefs(top)?.head ?? null;
+  const log = join(gitDir, "logs/HEAD");
+  const entries = readText(log)?.trimEnd().split("\n") ?? [];
+  if (entries.length === 0 || statSync(log).mtimeMs < startedAt) return head;
+  for (const entry of entries.reverse()) {
+    const [, previous, seconds] = /^(\w+) .*> (\d+) \S+\tcommit(?: \((?:amend|merge)\))?:/.exec(entry) ?? [];
+    if (previous === undefined || Number(seconds) < Math.floor(startedAt / 1000)) break;
+    head = previous;
+  }
+  return head;
+}
+
+function describe(repository: Repository, root: string, candidates: readonly Candidate[]): Subject[] {
+  const idsOf = blobNamer(repository);
+  return candidates.flatMap(({ path, before, after }) => {
+    const [old, current] = [before(), after?.()];
+    if (old === null || current === null || current?.equals(old)) return [];
+    const name = gitName(relative(repository.top, join(root, path)));
+    return { path, name, before: idsOf(old), after: current ? idsOf(current) : null };
+  });
+}
+
+/** One look-up settles the everyday cases. History and ignore rules are read only for what it leaves open. */
+function discardedIn(
+  repository: Repository,
+  head: string | null,
+  subjects: readonly Subject[],
+  startedAt: number,
+): Subject[] {
+  if (subjects.length === 0) return [];
+  const atHead = ({ name }: Subject): string[] => (head === null ? [] : [`${head}:${name}`]);
+  const known = lookUp(
+    repository,
+    subjects.flatMap((subject) => [...atHead(subject), ...subject.before, ...(subject.after ?? [])]),
+  );
+  if (!known) return [];
+  const committed = (subject: Subject): string => known.get(atHead(subject)[0] ?? "") ?? "";
+  const stored = (ids: readonly string[]): boolean => ids.some((id) => known.has(id));
+  const plainlyGone = (subject: Subject): boolean => subject.after?.includes(committed(subject)) ?? true;
+
+  const suspects = subjects.filter(
+    (subject) =>
+      !subject.before.includes(committed(subject)) && (subject.after === null || stored(subject.after)),
+  );
+  const untracked = suspects.filter((subject) => subject.after === null && committed(subject) === "");
+  const ignored = ignoredAmong(
+    repository,
+    untracked.map(({ name }) => name),
+  );
+  const work = suspects.filter(({ name }) => !ignored.has(name));
+
+  const open = work.filter((subject) => stored(subject.before) || !plainlyGone(subject));
+  const tips = [head ?? [], readRefs(repository.top)?.head ?? []].flat();
+  const commits =
+    open.length === 0
+      ? []
+      : readHistory(
+          repository,
+          tips,
+          open.map(({ name }) => name),
+        );
+  const ever = versionsIn(commits);
+  const earlier = versionsIn(earlierCommits(commits, head, startedAt));
+  return work.filter((subject) => {
+    const among = (versions: Set<string>, ids: string[] | null): boolean =>
+      ids?.some((id) => versions.has(`${id} ${subject.name}`)) ?? false;
+    return !among(ever, subject.before) && (plainlyGone(subject) || among(earlier, subject.after));
+  });
+}
+
+function earlierCommits(commits: readonly Commit[], head: string | null, startedAt: number): Commit[] {
+  const parents = new Map(commits.map((commit) => [commit.id, commit.parents]));
+  const ancestors = new Set(head === null ? [] : [head]);
+  for (const id of ancestors) for (const parent of parents.get(id) ?? []) ancestors.add(parent);
+  return commits.filter(({ id, seconds }) => ancestors.has(id) || seconds < Math.floor(startedAt / 1000));
+}
+
+function versionsIn(commits: readonly Commit[]): Set<string> {
+  return new Set(commits.flatMap(({ versions }) => versions));
+}

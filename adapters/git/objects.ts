@@ -1,0 +1,125 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { askGit, type Repository, readText } from "./repository.js";
+
+/** How far back a version is looked for. The whole history of a large project takes minutes to walk. */
+const MOST_COMMITS = 2000;
+
+/** A path as git spells it, in Latin-1. Lone surrogates stand for bytes that were not UTF-8. */
+export function gitName(path: string): string {
+  return path.replace(/[^\0-\x7f]/gu, (character) => {
+    const code = character.charCodeAt(0);
+    return code >= 0xdc80 && code <= 0xdcff
+      ? String.fromCharCode(code & 0xff)
+      : Buffer.from(character).toString("latin1");
+  });
+}
+
+/** Gives the ids under which git may hold a working file: as it is, with LF endings, or as a Git LFS pointer. */
+export function blobNamer({ commonDir }: Repository): (content: Buffer) => string[] {
+  const isSha256 = /^\s*objectformat\s*=\s*sha256/im.test(readText(join(commonDir, "config")) ?? "");
+  const usesLfs = existsSync(join(commonDir, "lfs"));
+  const idOf = (blob: Buffer): string =>
+    createHash(isSha256 ? "sha256" : "sha1")
+      .update(`blob ${blob.length}\0`)
+      .update(blob)
+      .digest("hex");
+  return (content) => {
+    const forms = [content];
+    if (content.includes("\r\n") && !content.includes(0)) {
+      forms.push(Buffer.from(content.toString("latin1").replaceAll("\r\n", "\n"), "latin1"));
+    }
+    if (usesLfs) forms.push(lfsPointer(content));
+    return forms.map(idOf);
+  };
+}
+
+function lfsPointer(content: Buffer): Buffer {
+  const hash = createHash("sha256").update(content).digest("hex");
+  return Buffer.from(
+    `version https://git-lfs.github.com/spec/v1\noid sha256:${hash}\nsize ${content.length}\n`,
+  );
+}
+
+/** The object id of each name (`COMMIT:PATH`, or an id) that the repository has. Null if git cannot say. */
+export function lookUp(repository: Repository, names: readonly string[]): Map<string, string> | null {
+  const askable = names.filter(fitsOnLine);
+  const answer = askGit(
+    repository,
+    ["cat-file", "--batch-check=%(objectname)"],
+    askable.map((name) => `${name}\n`).join(""),
+  );
+  if (answer === null) return null;
+  const lines = answer.split("\n");
+  return new Map(
+    askable.flatMap((name, index) =>
+      /^[0-9a-f]+$/.test(lines[index] ?? "") ? [[name, lines[index] ?? ""]] : [],
+    ),
+  );
+}
+
+function fitsOnLine(name: string): boolean {
+  return !/[\r\n]/.test(name);
+}
+
+export interface Commit {
+  id: string;
+  parents: string[];
+  seconds: number;
+  /** `BLOB PATH` for each version that the commit brought in or replaced. */
+  versions: string[];
+}
+
+/** The newest commits of these tips and of all branches and tags, with what they did to some paths. The stash is no commit here. */
+export function readHistory(
+  repository: Repository,
+  tips: readonly string[],
+  paths: readonly string[],
+): Commit[] {
+  // A name that does not fit on a line is asked for by the folder above it.
+  const pathspecs = paths.map((path) => `:(top,literal)${path.replace(/[^/]*[\r\n].*/s, "")}`);
+  const walk = [
+    "--ignore-missing",
+    "--branches",
+    "--tags",
+    "--remotes",
+    "--full-history",
+    "--sparse",
+    `-${MOST_COMMITS}`,
+  ];
+  const show = ["--format=%H %ct %P", "--raw", "-z", "-c", "--no-abbrev", "--no-renames", "--no-color"];
+  const settings = ["-c", "log.follow=false", "-c", "log.showRoot=true"];
+  const log = askGit(
+    repository,
+    [...settings, "log", ...walk, ...show, "--stdin"],
+    `${[...tips, "--", ...pathspecs].join("\n")}\n`,
+  );
+
+  const commits: Commit[] = [];
+  const records = (log ?? "").split("\0").values();
+  for (const record of records) {
+    const words = record.trim().split(" ");
+    const [id = "", seconds, ...parents] = words;
+    if (id.startsWith(":")) {
+      const path: unknown = records.next().value;
+      commits
+        .at(-1)
+        ?.versions.push(
+          ...words.filter((word) => word.length >= 40).map((blob) => `${blob} ${String(path)}`),
+        );
+    } else if (id !== "") commits.push({ id, parents, seconds: Number(seconds), versions: [] });
+  }
+  return commits;
+}
+
+/** Those of the paths that the repository's ignore rules cover. */
+export function ignoredAmong(repository: Repository, paths: readonly string[]): Set<string> {
+  if (paths.length === 0) return new Set();
+  const answer = askGit(
+    repository,
+    ["check-ignore", "--no-index", "--stdin", "-z"],
+    paths.map((path) => `./${path}\0`).join(""),
+  );
+  return new Set((answer ?? "").split("\0").map((path) => path.slice("./".length)));
+}

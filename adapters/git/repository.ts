@@ -1,0 +1,74 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+
+const GIT_MILLISECONDS = 20_000;
+// A repository's own settings could otherwise make a mere question run a program or fetch.
+const INERT = [
+  "core.fsmonitor=false",
+  "core.hooksPath=/dev/null",
+  "protocol.allow=never",
+  "log.showSignature=false",
+];
+
+export interface Repository {
+  /** The top of the working tree. */
+  top: string;
+  /** Holds this working tree's HEAD. */
+  gitDir: string;
+  /** Holds what linked worktrees share: refs, objects and settings. */
+  commonDir: string;
+}
+
+/** The repository that a folder lies in. */
+export function findRepository(folder: string): Repository | null {
+  const top = resolve(folder);
+  return repositoryAt(top) ?? (dirname(top) === top ? null : findRepository(dirname(top)));
+}
+
+/** The repository whose working tree starts exactly here. In submodules and linked worktrees `.git` is a file. */
+export function repositoryAt(top: string): Repository | null {
+  const entry = join(top, ".git");
+  if (!existsSync(entry)) return null;
+  const gitDir = resolve(top, /^gitdir: (.+)/.exec(readText(entry) ?? "")?.[1] ?? entry);
+  if (!existsSync(join(gitDir, "HEAD"))) return null;
+  return { top, gitDir, commonDir: resolve(gitDir, readText(join(gitDir, "commondir"))?.trim() ?? "") };
+}
+
+/** A regular file's text, or null. Anything else could block the reader, as a FIFO does. */
+export function readText(path: string): string | null {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Puts a read-only question to git. Input and output are Latin-1, which keeps the bytes of any name.
+ * Null if git is missing or fails.
+ */
+export function askGit(repository: Repository, args: readonly string[], input = ""): string | null {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
+  const env = {
+    ...Object.fromEntries(inherited),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_NO_LAZY_FETCH: "1",
+    GIT_ALLOW_PROTOCOL: "",
+    GIT_FLUSH: "0",
+  };
+  const location = [`--git-dir=${repository.gitDir}`, `--work-tree=${repository.top}`];
+  const { status, stdout } = spawnSync(
+    "git",
+    [...location, ...INERT.flatMap((setting) => ["-c", setting]), ...args],
+    {
+      cwd: repository.top,
+      env,
+      input: Buffer.from(input, "latin1"),
+      timeout: GIT_MILLISECONDS,
+      maxBuffer: 2 ** 28,
+    },
+  );
+  // Exit 1 is how git answers "no".
+  return status === 0 || status === 1 ? stdout.toString("latin1") : null;
+}

@@ -1,0 +1,149 @@
+import { existsSync } from "node:fs";
+import { constants } from "node:os";
+import { resolve } from "node:path";
+import { execa } from "execa";
+import { errnoOf, messageOf } from "../../journal/errors.js";
+import type { ProcessEnd, ProcessId } from "../../journal/events/process.js";
+import { Family } from "./family.js";
+import { identify, reader } from "./identity.js";
+import { relaySignals } from "./signals.js";
+import { stopAll } from "./stop.js";
+
+/** How long an agent has to tidy up before it is killed. */
+const GRACE_SECONDS = 3;
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export interface LaunchOptions {
+  argv: readonly string[];
+  cwd: string;
+  /** Added to the inherited environment. Descendants are recognised by its `AGENTDIFF_RUN`. */
+  env: Record<string, string>;
+  stdout: "inherit" | "stderr";
+  timeoutSeconds: number | undefined;
+  observePorts: boolean;
+  onStart: (process: ProcessId | null) => void;
+}
+
+/** Runs a command as if nothing stood between it and the terminal, and says how it ended and what it left running. */
+export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
+  const run = options.env.AGENTDIFF_RUN;
+  const family = new Family(run === undefined ? undefined : `AGENTDIFF_RUN=${run}`);
+  let agent: Agent | undefined;
+  let ending: Promise<unknown> | undefined;
+  const end = (signal: NodeJS.Signals): void => {
+    ending ??= stopAll(() => family.sample(), signal, GRACE_SECONDS).then(() => agent?.kill("SIGKILL"));
+  };
+  let timedOut = false;
+  const expire = (): void => {
+    timedOut = ending === undefined;
+    end("SIGTERM");
+  };
+
+  const stopRelaying = relaySignals({ send: (signal) => agent?.kill(signal), end });
+  const sampler = setInterval(() => family.sample(), reader.sampleMilliseconds);
+  const limit = options.timeoutSeconds;
+  const timer = limit === undefined ? undefined : setTimeout(expire, Math.min(limit * 1000, LONGEST_TIMER));
+  try {
+    agent = start(options);
+    if (agent.pid === undefined) return notStarted(await agent.exit, options);
+    const id = identify(agent.pid);
+    if (id) family.adopt(id);
+    try {
+      options.onStart(id);
+    } catch (error) {
+      // An agent whose start cannot be recorded must not go on unwatched.
+      end("SIGTERM");
+      await ending;
+      throw error;
+    }
+    const exit = await agent.exit;
+    clearTimeout(timer);
+    await ending;
+    return { ...outcomeOf(exit), timed_out: timedOut, ...(await leftBehind(family, options.observePorts)) };
+  } finally {
+    clearInterval(sampler);
+    clearTimeout(timer);
+    stopRelaying();
+  }
+}
+
+interface Exit {
+  exitCode?: number | undefined;
+  signal?: NodeJS.Signals | undefined;
+  durationMs: number;
+  cause?: unknown;
+}
+
+interface Agent {
+  pid: number | undefined;
+  kill: (signal: NodeJS.Signals) => void;
+  exit: Promise<Exit>;
+}
+
+function start({ argv, cwd, env, stdout }: LaunchOptions): Agent {
+  const [program = "", ...args] = argv;
+  try {
+    // No process group of its own: that would cost the agent its terminal and the shell's job control.
+    const child = execa(program, args, {
+      cwd,
+      env: resolve(cwd) === resolve(process.env.PWD ?? cwd) ? env : { PWD: resolve(cwd), ...env },
+      stdio: ["inherit", stdout === "stderr" ? 2 : "inherit", "inherit"],
+      reject: false,
+      cleanup: false,
+      forceKillAfterDelay: false,
+    });
+    return { pid: child.pid, kill: (signal) => child.kill(signal), exit: child };
+  } catch (cause) {
+    return { pid: undefined, kill: () => undefined, exit: Promise.resolve({ durationMs: 0, cause }) };
+  }
+}
+
+function outcomeOf(exit: Exit): Pick<ProcessEnd, "returncode" | "signal" | "duration_seconds" | "error"> {
+  return {
+    returncode: exit.signal ? 128 + constants.signals[exit.signal] : (exit.exitCode ?? null),
+    signal: exit.signal ?? null,
+    duration_seconds: Math.round(exit.durationMs) / 1000,
+    error: null,
+  };
+}
+
+async function leftBehind(
+  family: Family,
+  observePorts: boolean,
+): Promise<Pick<ProcessEnd, "spawned" | "survivors" | "ports">> {
+  const living = await family.survivors();
+  return {
+    spawned: family.spawned,
+    survivors: living.map(({ pid, start }) => ({ pid, start, command: reader.commandOf(pid) })),
+    ports: observePorts ? reader.portsOf(living.map(({ pid }) => pid)) : [],
+  };
+}
+
+function notStarted(exit: Exit, { argv: [program = ""], cwd }: LaunchOptions): ProcessEnd {
+  const error = `Could not start "${program}": ${whyNot(exit.cause, program, cwd)}.`;
+  return {
+    ...outcomeOf(exit),
+    returncode: null,
+    timed_out: false,
+    error,
+    spawned: 0,
+    survivors: [],
+    ports: [],
+  };
+}
+
+function whyNot(cause: unknown, program: string, cwd: string): string {
+  if (program === "") return "the program's name is empty";
+  if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
+  const code = errnoOf(cause);
+  if (code === "EACCES") return "it is not an executable file, or you may not run it";
+  if (code === "E2BIG") return "its arguments are too long";
+  if (code !== "ENOENT") return messageOf(cause).split("\n")[0]?.replace(/\.$/, "") ?? "";
+  if (/\s/.test(program) && !existsSync(resolve(cwd, program)))
+    return "there is no such program, and a shell line needs sh -c before it";
+  if (!program.includes("/")) return "there is no such program on the PATH";
+  return existsSync(resolve(cwd, program))
+    ? "the interpreter on its first line does not exist"
+    : "there is no such file";
+}
