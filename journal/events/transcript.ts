@@ -60,6 +60,11 @@ export const transcriptEvents = {
     call_id: z.string(),
     status: z.enum(["ok", "error", "denied", "paused"]),
     result: payloadSchema,
+    /**
+     * Set when `result` is only an excerpt: the SHA-256, in hex, of the whole text. The other of two
+     * results may have been kept whole, so compare this with the digest of its text.
+     */
+    digest: z.string().optional(),
   }),
 };
 

@@ -1,0 +1,147 @@
+import type { TranscriptEvent, Usage } from "../../journal/events/transcript.js";
+import { Excerpts } from "./excerpts.js";
+import { jsonText } from "./json.js";
+import { Warnings } from "./warnings.js";
+
+export type Status = Extract<TranscriptEvent, { type: "tool.returned" }>["data"]["status"];
+
+/** One model response. It stays open to additions, because logs spread a response over several records. */
+export interface Turn {
+  readonly texts: string[];
+  readonly calls: Call[];
+  usage?: Usage | undefined;
+  model?: string | undefined;
+  /** The call that started the sub-agent which gave this response. */
+  parent?: string | undefined;
+}
+
+export interface Call {
+  readonly id: string;
+  readonly tool: string;
+  readonly args: string;
+  readonly turn: Turn;
+  answered: boolean;
+}
+
+type Id = string | null | undefined;
+
+/** Most formats have no flag for a failure, so these customary openings stand in for one. */
+const FAILURE =
+  /^\s*(?:(?:\w*Error|ERROR|error|\w*Exception):|Error (?:executing|calling|running|invoking)\b|Traceback \(most recent|<tool_use_error>|Exit code [1-9]|\{\s*"error"\s*:\s*(?:true|"[^"]|\{\s*"))/;
+
+/** Collects what a reader finds, in any order, and gives it back as events in the journal's order. */
+export class Draft {
+  readonly warnings = new Warnings();
+  /** The usage of the run as a whole, where the format states it. */
+  total: Usage | undefined;
+  private readonly entries: (Turn | TranscriptEvent)[] = [];
+  private readonly excerpts = new Excerpts();
+  private readonly unanswered = new Map<string, Call[]>();
+  private latest: Turn | undefined;
+  private final: Turn | undefined;
+  private calls = 0;
+
+  constructor(readonly source: string) {}
+
+  get callCount(): number {
+    return this.calls;
+  }
+
+  get isEmpty(): boolean {
+    return this.entries.length === 0;
+  }
+
+  prompt(role: "system" | "user", text: string, parent?: string): void {
+    const content = { text: this.excerpts.keep(text).text };
+    this.entries.push({
+      type: "message.recorded",
+      data: { role, content, ...(parent && { parent_call: parent }) },
+    });
+  }
+
+  /** Starts a new model response. */
+  turn(text = "", details?: Pick<Turn, "usage" | "model" | "parent">): Turn {
+    const turn: Turn = { texts: text === "" ? [] : [text], calls: [], ...details };
+    this.entries.push(turn);
+    if (turn.parent === undefined) this.latest = turn;
+    return turn;
+  }
+
+  /** For formats that list a response's parts one by one: a prompt or a result ends the response. */
+  openTurn(): Turn {
+    return this.latest && this.entries.at(-1) === this.latest ? this.latest : this.turn();
+  }
+
+  call(turn: Turn, id: Id, tool: string, args: unknown): Call {
+    this.calls += 1;
+    const given = id || `call-${this.calls}`;
+    const waiting = this.unanswered.get(given);
+    // Twins within a turn are answered in order, which events can only say with ids that differ.
+    const unique = waiting?.at(-1)?.turn === turn ? `${given}#${this.calls}` : given;
+    const call: Call = { id: unique, tool, args: jsonText(args), turn, answered: false };
+    turn.calls.push(call);
+    if (waiting) waiting.push(call);
+    else this.unanswered.set(given, [call]);
+    return call;
+  }
+
+  /** Answers the call with this id. Without an id, it answers the latest response's first open call. */
+  result(id: Id, text: string, status?: Status, tool?: Id): void {
+    const open = id ? this.waitingFor(id) : (this.latest?.calls.filter((call) => !call.answered) ?? []);
+    const call = (tool && open.find((candidate) => candidate.tool === tool)) || open[0];
+    if (call) this.settle(call, text, status);
+    else this.warnings.add("skipped a result that answers no call");
+  }
+
+  settle(call: Call, full: string, status: Status = FAILURE.test(full) ? "error" : "ok"): void {
+    call.answered = true;
+    const { text, digest } = this.excerpts.keep(full);
+    const data = { call_id: call.id, status, result: { text } };
+    this.entries.push({ type: "tool.returned", data: digest ? { ...data, digest } : data });
+  }
+
+  /** States the run's answer. It is a turn of its own only if the latest response cannot carry it. */
+  answer(text: string, carrier?: Turn): void {
+    const repeats = this.latest?.texts.join("\n").trim() === text.trim();
+    this.final = carrier ?? (repeats ? this.latest : undefined) ?? this.turn();
+    this.final.texts.splice(0, Infinity, text);
+  }
+
+  finish(): TranscriptEvent[] {
+    const events: TranscriptEvent[] = [];
+    let turns = 0;
+    for (const entry of this.entries) {
+      if ("type" in entry) events.push(entry);
+      else pushTurn(events, entry, turns++, entry === this.final && entry === this.latest);
+    }
+    if (this.total) events.push({ type: "usage.reported", data: this.total });
+    const { count } = this.excerpts;
+    if (count > 0) this.warnings.add(`long results or prompts kept as an excerpt and a digest: ${count}`);
+    return events;
+  }
+
+  /** Agents reuse ids, so a result belongs to the latest turn that still has such a call open. */
+  private waitingFor(id: string): Call[] {
+    const waiting = this.unanswered.get(id) ?? [];
+    while (waiting.at(-1)?.answered) waiting.pop();
+    const turn = waiting.at(-1)?.turn;
+    const start = waiting.findLastIndex((call) => call.turn !== turn) + 1;
+    return waiting.slice(start).filter((call) => !call.answered);
+  }
+}
+
+function pushTurn(events: TranscriptEvent[], turn: Turn, number: number, isFinal: boolean): void {
+  const message: Extract<TranscriptEvent, { type: "message.recorded" }>["data"] = {
+    role: "assistant",
+    content: { text: turn.texts.join("\n") },
+  };
+  if (isFinal) message.final = true;
+  if (turn.model) message.model = turn.model;
+  if (turn.usage) message.usage = turn.usage;
+  if (turn.parent) message.parent_call = turn.parent;
+  events.push({ type: "message.recorded", data: message });
+  for (const { id, tool, args } of turn.calls) {
+    const data = { call_id: id, tool, args: { text: args }, turn: number };
+    events.push({ type: "tool.requested", data: turn.parent ? { ...data, parent_call: turn.parent } : data });
+  }
+}

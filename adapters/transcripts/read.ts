@@ -1,0 +1,158 @@
+import { JournalError } from "../../journal/errors.js";
+import type { TranscriptEvent } from "../../journal/events/transcript.js";
+import { nameOf } from "./bytes.js";
+import { formatOf, READERS } from "./detect.js";
+import { Draft } from "./draft.js";
+import { addUsage } from "./fields.js";
+import { TRANSCRIPT_FORMATS, type TranscriptFormat } from "./formats.js";
+import { type Held, heldBy } from "./holder.js";
+import { isObject, TooDeep } from "./json.js";
+import type { Reading } from "./reader.js";
+import { readRecords, type SourceRecord, tooDeep } from "./records.js";
+import { NotUnderstood, quoted } from "./warnings.js";
+
+export { TRANSCRIPT_FORMATS, type TranscriptFormat };
+
+/** Records wait until one of them proves the format. After this much, the file counts as plain chat. */
+const UNDECIDED_BYTES = 64 << 20;
+const RECORD_OVERHEAD_BYTES = 100;
+
+export interface Transcript {
+  source: string;
+  format: TranscriptFormat;
+  events: TranscriptEvent[];
+  /** What was left out or cut short. These name the line, and leave naming the file to the caller. */
+  warnings: string[];
+}
+
+/** Reads a transcript file, or standard input for "-". It never gives an empty result: that is an error. */
+export async function readTranscript(
+  source: string,
+  format: TranscriptFormat | "auto" = "auto",
+): Promise<Transcript> {
+  const intake = new Intake(source, format);
+  try {
+    await readRecords(source, (record) => intake.take(record));
+    return await intake.finish();
+  } catch (error) {
+    throw error instanceof TooDeep ? tooDeep(nameOf(source)) : error;
+  }
+}
+
+/** Chooses the reader, and hands it each record. */
+class Intake {
+  private readonly draft: Draft;
+  private readonly waiting: SourceRecord[] = [];
+  private waitingBytes = 0;
+  private detected: TranscriptFormat | undefined;
+  private reading: Reading | undefined;
+  private holders = 0;
+  /** The latest line that was not JSON. Whether it may be passed over depends on what follows it. */
+  private unreadable: SourceRecord | undefined;
+
+  constructor(
+    private readonly source: string,
+    private readonly asked: TranscriptFormat | "auto",
+  ) {
+    this.draft = new Draft(source);
+  }
+
+  take(record: SourceRecord): void {
+    const held = this.reading && this.holders === 0 ? undefined : heldBy(record.value);
+    if (held) this.unpack(held, record);
+    else this.route(record);
+  }
+
+  private unpack(held: Held, record: SourceRecord): void {
+    const { draft } = this;
+    draft.warnings.line = record.line;
+    if (++this.holders === 2)
+      draft.warnings.add("a second conversation starts here; all are read as one run");
+    for (const key of held.ignored) draft.warnings.add(`skipped a second list of messages, ${quoted(key)}`);
+    for (const value of held.records) this.route({ line: record.line, size: 0, value });
+    this.waitingBytes += record.size;
+    draft.total = addUsage(draft.total, held.usage);
+  }
+
+  async finish(): Promise<Transcript> {
+    const { draft, source } = this;
+    const reading = this.reading ?? this.start();
+    if (this.unreadable) this.passOver(this.unreadable, true);
+    draft.warnings.line = undefined;
+    await reading.finish?.();
+    if (draft.isEmpty) throw this.nothingRead();
+    if (this.detected && this.detected !== this.format) {
+      if (draft.callCount === 0 && draft.warnings.list().length > 0) throw this.nothingRead();
+      draft.warnings.add(`read as ${this.format}, but it looks like ${this.detected}`);
+    }
+    const events = draft.finish();
+    return { source, format: this.format, events, warnings: draft.warnings.list() };
+  }
+
+  private get format(): TranscriptFormat {
+    return this.asked === "auto" ? (this.detected ?? "openai") : this.asked;
+  }
+
+  private route(record: SourceRecord): void {
+    if (this.reading) this.read(this.reading, record);
+    else this.wait(record);
+  }
+
+  private wait(record: SourceRecord): void {
+    this.waiting.push(record);
+    this.waitingBytes += record.size + RECORD_OVERHEAD_BYTES;
+    if (isObject(record.value)) this.detected = formatOf(record.value);
+    if (this.detected || this.waitingBytes > UNDECIDED_BYTES) this.start();
+  }
+
+  private start(): Reading {
+    const reading = READERS[this.format].open(this.draft);
+    this.reading = reading;
+    for (const record of this.waiting.splice(0)) this.read(reading, record);
+    return reading;
+  }
+
+  private read(reading: Reading, record: SourceRecord): void {
+    if (this.unreadable) this.passOver(this.unreadable, false);
+    this.unreadable = record.value === undefined ? record : undefined;
+    if (this.unreadable) return;
+    this.draft.warnings.line = record.line;
+    this.draft.warnings.each("a record", [record.value], (value) => {
+      if (!isObject(value)) throw new NotUnderstood("it is not an object");
+      reading.read(value);
+    });
+  }
+
+  /** Any writer can be stopped within its last line. Damage elsewhere is only expected of a log. */
+  private passOver({ line, broken }: SourceRecord, isLast: boolean): void {
+    const isCut = isLast && broken && !this.draft.isEmpty;
+    if (!isCut && !READERS[this.format].isLog) {
+      throw new JournalError("bad-input", `${nameOf(this.source)}, line ${line}: not valid JSON.`, {
+        hint: `Mend or remove that line. A transcript is JSON or JSON Lines in one of these formats: ${TRANSCRIPT_FORMATS.join(", ")}.`,
+      });
+    }
+    this.draft.warnings.line = line;
+    this.draft.warnings.add(
+      isCut
+        ? "skipped the last line, which is cut short"
+        : `skipped a line that is ${broken ? "damaged" : "not JSON"}`,
+    );
+  }
+
+  private nothingRead(): JournalError {
+    const [first] = this.draft.warnings.list();
+    const isKnown = this.asked !== "auto" || this.detected !== undefined;
+    const fault = isKnown
+      ? `holds no ${this.format} transcript`
+      : first === undefined
+        ? "holds no messages"
+        : "is not a transcript in a known format";
+    const hint =
+      this.detected && this.detected !== this.format
+        ? `It looks like ${this.detected}: name that format, or none.`
+        : `The formats are ${TRANSCRIPT_FORMATS.join(", ")}.`;
+    return new JournalError("bad-input", `${nameOf(this.source)} ${fault}${first ? ` (${first})` : ""}.`, {
+      hint,
+    });
+  }
+}

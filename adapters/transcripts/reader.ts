@@ -1,0 +1,17 @@
+import type { Draft } from "./draft.js";
+import type { JsonObject } from "./json.js";
+
+/** Turns the records of one format into a draft. */
+export interface Reader {
+  /** Whether this record can only be of this format. A plain chat message proves nothing. */
+  recognises(record: JsonObject): boolean;
+  /** A running program appends to the file, so stray text and torn lines are to be expected in it. */
+  isLog?: boolean;
+  open(draft: Draft): Reading;
+}
+
+export interface Reading {
+  /** Throws a ZodError or NotUnderstood for a record that it cannot read, which becomes a warning. */
+  read(record: JsonObject): void;
+  finish?(): void | Promise<void>;
+}

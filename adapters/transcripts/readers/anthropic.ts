@@ -1,0 +1,87 @@
+import * as z from "zod";
+import type { Draft, Status, Turn } from "../draft.js";
+import { anything, id, label, resultText, usageIn } from "../fields.js";
+import { isObject, objectsIn } from "../json.js";
+import { messageText } from "../message.js";
+import type { Reader } from "../reader.js";
+
+const messageSchema = z.object({
+  role: z.enum(["system", "user", "assistant"]),
+  id: label,
+  content: anything,
+  usage: anything,
+  model: label,
+});
+const useSchema = z.object({ id, name: z.string(), input: anything });
+const resultSchema = z.object({ tool_use_id: id, content: anything, is_error: anything });
+
+/** How Claude Code words a call that a person, a permission rule or a hook refused. */
+const REFUSAL =
+  /^(The user doesn't want to (proceed|take this action)|Permission (to use|for this) .*(denied|rejected)|Claude requested permissions? to |PreToolUse:\S+ hook error)/;
+
+/** Anthropic Messages. Server and MCP tools have block types of their own, with the same endings. */
+export const anthropic: Reader = {
+  recognises: (record) =>
+    "role" in record &&
+    ("stop_reason" in record || objectsIn(record.content).some((block) => isUse(block) || isResult(block))),
+  open(draft) {
+    const messages = new AnthropicMessages(draft);
+    return { read: (record) => messages.read(record) };
+  },
+};
+
+/** Reads messages, joining those that are parts of one response. */
+export class AnthropicMessages {
+  private readonly latest = new Map<string | undefined, { id: string; turn: Turn }>();
+
+  constructor(private readonly draft: Draft) {}
+
+  /** `parent` is the call that started the sub-agent whose message this is. */
+  read(value: unknown, parent?: string, promptRole?: "system"): void {
+    const { draft } = this;
+    const message = messageSchema.parse(value);
+    const blocks: unknown[] = Array.isArray(message.content) ? message.content : [message.content ?? ""];
+    const prose = blocks.filter((block) => !isUse(block) && !isResult(block));
+    const text = messageText(draft, prose);
+    if (message.role === "assistant") {
+      const turn = this.turnOf(message.id, parent);
+      if (text !== "") turn.texts.push(text);
+      turn.model = message.model;
+      // Earlier parts of a response can hold partial counts.
+      turn.usage = usageIn(message.usage) ?? turn.usage;
+      draft.warnings.each("a tool call", blocks.filter(isUse), (block) => {
+        const use = useSchema.parse(block);
+        draft.call(turn, use.id, use.name, use.input);
+      });
+    } else if (blocks.some(isUse)) draft.warnings.add("skipped a tool call outside an assistant message");
+    for (const block of blocks) if (isResult(block)) readResult(draft, block);
+    if (message.role !== "assistant" && prose.length > 0)
+      draft.prompt(promptRole ?? message.role, text, parent);
+  }
+
+  private turnOf(messageId: string | undefined, parent: string | undefined): Turn {
+    const known = this.latest.get(parent);
+    if (known && known.id === messageId) return known.turn;
+    const turn = this.draft.turn("", { parent });
+    if (messageId) this.latest.set(parent, { id: messageId, turn });
+    return turn;
+  }
+}
+
+function isUse(block: unknown): boolean {
+  return isObject(block) && typeof block.type === "string" && block.type.endsWith("tool_use");
+}
+
+function isResult(block: unknown): boolean {
+  return isObject(block) && typeof block.type === "string" && block.type.endsWith("tool_result");
+}
+
+function readResult(draft: Draft, block: unknown): void {
+  const { tool_use_id, content, is_error } = resultSchema.parse(block);
+  const text = resultText(content);
+  const serverFailed =
+    isObject(content) && typeof content.type === "string" && content.type.endsWith("_error");
+  let status: Status | undefined = is_error === false ? "ok" : undefined;
+  if (is_error === true || serverFailed) status = REFUSAL.test(text.slice(0, 2000)) ? "denied" : "error";
+  draft.result(tool_use_id, text, status);
+}

@@ -1,0 +1,73 @@
+import * as z from "zod";
+import type { Draft } from "../draft.js";
+import { addUsage, anything, id, label, resultText, usageIn } from "../fields.js";
+import type { JsonObject } from "../json.js";
+import { messageText } from "../message.js";
+import type { Reader } from "../reader.js";
+import { NotUnderstood, quoted } from "../warnings.js";
+import { readChatMessage } from "./openai.js";
+
+const callSchema = z.object({
+  id,
+  call_id: id,
+  tool: label,
+  name: label,
+  args: anything,
+  arguments: anything,
+  input: anything,
+  turn: id,
+});
+const resultSchema = z.object({
+  id,
+  call_id: id,
+  tool: label,
+  result: anything,
+  output: anything,
+  content: anything,
+  error: anything,
+  is_error: anything,
+  status: label,
+});
+
+const OWN_TYPES = new Set<unknown>(["tool_call", "tool_result", "final"]);
+const ROLES = new Set<unknown>(["system", "user", "assistant"]);
+
+/** The format to write by hand. Each call is a turn of its own, unless calls in a row name the same `turn`. */
+export const generic: Reader = {
+  recognises: (record) => OWN_TYPES.has(record.type),
+  open(draft) {
+    let shared: { name: string; turn: ReturnType<Draft["turn"]> } | undefined;
+    const readCall = (record: JsonObject): void => {
+      const call = callSchema.parse(record);
+      const tool = call.tool ?? call.name;
+      if (tool === undefined) throw new NotUnderstood("the call names no tool");
+      const turn = shared && shared.name === call.turn ? shared.turn : draft.turn();
+      shared = call.turn === undefined ? undefined : { name: call.turn, turn };
+      draft.call(
+        turn,
+        call.id ?? call.call_id,
+        tool,
+        call.args === undefined ? (call.arguments ?? call.input) : call.args,
+      );
+    };
+    return {
+      read(record) {
+        const { type, content = record.text } = record;
+        if (type === "tool_call") readCall(record);
+        else if (type === "tool_result") readResult(draft, record);
+        else if (type === "final") draft.answer(messageText(draft, content));
+        else if ("role" in record) readChatMessage(draft, record);
+        else if (ROLES.has(type)) readChatMessage(draft, { role: type, content });
+        else if (type !== "usage") throw new NotUnderstood(`its type is ${quoted(type)}`);
+        draft.total = addUsage(draft.total, usageIn(record.usage ?? (type === "usage" ? record : undefined)));
+      },
+    };
+  },
+};
+
+function readResult(draft: Draft, record: JsonObject): void {
+  const { result, output, content, error, is_error, status, ...call } = resultSchema.parse(record);
+  const failed = Boolean(error) || is_error === true || status === "error";
+  const text = resultText(result === undefined ? (output ?? content ?? error) : result);
+  draft.result(call.id ?? call.call_id, text, failed ? "error" : undefined, call.tool);
+}

@@ -1,0 +1,208 @@
+import { isUtf8 } from "node:buffer";
+import { JournalError } from "../../journal/errors.js";
+import { nameOf, utf8Chunks } from "./bytes.js";
+import { MAX_DEPTH, parseJson, TooDeep } from "./json.js";
+import {
+  CLOSE_LIST,
+  COMMA,
+  countLines,
+  endOfValue,
+  NEWLINE,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  skipBlank,
+} from "./scan.js";
+
+const LIMIT_VARIABLE = "AGENTDIFF_MAX_RECORD_MB";
+const DEFAULT_LIMIT_MB = 256;
+
+/** A line of JSON Lines, an element of a top-level list, or a whole document. */
+export interface SourceRecord {
+  line: number;
+  size: number;
+  /** Undefined for a line that is not JSON. */
+  value: unknown;
+  /** The line opens like a record, and is cut short or damaged. */
+  broken?: boolean;
+}
+
+/** Streams a source's records to `take`, holding only one of them in memory. */
+export async function readRecords(source: string, take: (record: SourceRecord) => void): Promise<void> {
+  const splitter = new Splitter(nameOf(source), take);
+  let pending: Buffer[] = [];
+  let size = 0;
+  let retryAt = 0;
+  for await (const chunk of utf8Chunks(source)) {
+    pending.push(chunk);
+    size += chunk.length;
+    if (size < retryAt) continue;
+    const rest = splitter.split(Buffer.concat(pending.splice(0)), false);
+    pending = [rest];
+    size = rest.length;
+    // An unfinished record is scanned again from its start. Waiting until it has doubled keeps that linear.
+    retryAt = Math.min(2 * size, splitter.limit + 1);
+  }
+  splitter.split(Buffer.concat(pending), true);
+}
+
+export function tooDeep(place: string): JournalError {
+  return new JournalError("limit", `${place}: a record is nested deeper than ${MAX_DEPTH} levels.`, {
+    hint: "This limit is fixed. Flatten the record or remove it.",
+  });
+}
+
+class Splitter {
+  readonly limit = (Number(process.env[LIMIT_VARIABLE]) || DEFAULT_LIMIT_MB) * 2 ** 20;
+  private line = 1;
+  private inList = false;
+  /** What the records so far were like. Whole lines need no scan for their end. */
+  private layout: "unknown" | "lines" | "free" = "unknown";
+  private bytes: Buffer = Buffer.alloc(0);
+  private isLast = false;
+
+  constructor(
+    private readonly name: string,
+    private readonly take: (record: SourceRecord) => void,
+  ) {}
+
+  /** Takes the records that are complete, and returns the bytes after them. */
+  split(bytes: Buffer, isLast: boolean): Buffer {
+    this.bytes = bytes;
+    this.isLast = isLast;
+    let at = 0;
+    for (;;) {
+      const start = this.passed(at, skipBlank(bytes, at));
+      const end = start === bytes.length ? undefined : this.inList ? this.element(start) : this.top(start);
+      if (end === undefined) {
+        this.checkSize(bytes.length - start);
+        if (isLast && this.inList) throw this.invalid("the file ends before its list does");
+        return bytes.subarray(start);
+      }
+      at = end;
+    }
+  }
+
+  /** This and the methods below return the offset after what they took, or undefined to ask for more bytes. */
+  private top(start: number): number | undefined {
+    if (this.bytes[start] === OPEN_LIST) {
+      const first = this.bytes[skipBlank(this.bytes, start + 1)];
+      if (first === undefined && !this.isLast) return undefined;
+      // A log line such as "[warn] ..." opens no list.
+      this.inList = first === OPEN_OBJECT || first === CLOSE_LIST;
+      if (this.inList) return start + 1;
+    }
+    if (this.layout === "free" && this.bytes[start] === OPEN_OBJECT) return this.document(start);
+    const end = this.endOfLine(start);
+    if (end === undefined) return undefined;
+    const value = this.parse(start, end);
+    if (!(value instanceof SyntaxError)) {
+      this.layout = "lines";
+      this.take({ line: this.line, size: end - start, value });
+    } else if (this.bytes[start] === OPEN_OBJECT) return this.document(start);
+    else this.take({ line: this.line, size: end - start, value: undefined });
+    return end;
+  }
+
+  /** An object that is not exactly one line: it is indented, shares its line, or is damaged. */
+  private document(start: number): number | undefined {
+    const end = endOfValue(this.bytes, start) ?? (this.isLast ? this.bytes.length : undefined);
+    if (end === undefined) return undefined;
+    const value = this.parse(start, end);
+    if (!(value instanceof SyntaxError)) {
+      this.layout = "free";
+      return this.took(value, start, end);
+    }
+    const lineEnd = this.endOfLine(start);
+    if (lineEnd === undefined) return undefined;
+    const opensDocument = /[[{]\s*$/.test(
+      this.bytes.toString("latin1", Math.max(start, lineEnd - 4), lineEnd),
+    );
+    const isLogLine = this.layout === "lines" || (this.bytes[lineEnd + 1] === OPEN_OBJECT && !opensDocument);
+    if (!isLogLine && skipBlank(this.bytes, lineEnd) < this.bytes.length)
+      throw this.syntax(value, start, end);
+    this.take({ line: this.line, size: lineEnd - start, value: undefined, broken: true });
+    return lineEnd;
+  }
+
+  private element(start: number): number | undefined {
+    if (this.bytes[start] === CLOSE_LIST) this.inList = false;
+    if (!this.inList || this.bytes[start] === COMMA) return start + 1;
+    const end = endOfValue(this.bytes, start);
+    if (end === undefined) return undefined;
+    const value = this.parse(start, end);
+    if (value instanceof SyntaxError) throw this.syntax(value, start, end);
+    return this.took(value, start, end);
+  }
+
+  private took(value: unknown, start: number, end: number): number {
+    this.take({ line: this.line, size: end - start, value });
+    return this.passed(start, end);
+  }
+
+  private passed(start: number, end: number): number {
+    this.line += countLines(this.bytes, start, end);
+    return end;
+  }
+
+  private endOfLine(start: number): number | undefined {
+    const end = this.bytes.indexOf(NEWLINE, start);
+    if (end >= 0) return end;
+    return this.isLast ? this.bytes.length : undefined;
+  }
+
+  /** The value between two offsets, or the SyntaxError that says why there is none. */
+  private parse(start: number, end: number): unknown {
+    this.checkSize(end - start);
+    const text = this.bytes.toString("utf8", start, end);
+    let value: unknown;
+    try {
+      value = parseJson(text);
+    } catch (error) {
+      if (error instanceof SyntaxError) return error;
+      throw error instanceof TooDeep ? tooDeep(this.place()) : error;
+    }
+    if (text.includes("\ufffd") && !isUtf8(this.bytes.subarray(start, end))) {
+      this.line += linesBefore(text, text.indexOf("\ufffd"));
+      throw new JournalError("bad-input", `${this.place()}: the text is neither UTF-8 nor UTF-16.`, {
+        hint: "Save the file as UTF-8.",
+      });
+    }
+    return value;
+  }
+
+  private checkSize(size: number): void {
+    if (size <= this.limit) return;
+    throw new JournalError("limit", `${this.place()}: a record is larger than ${this.limit / 2 ** 20} MB.`, {
+      hint: `Write one message a line, or raise ${LIMIT_VARIABLE}.`,
+    });
+  }
+
+  private syntax(error: SyntaxError, start: number, end: number): JournalError {
+    const text = this.bytes.toString("utf8", start, end);
+    this.line += linesBefore(text, faultOffset(error, text));
+    return this.invalid(error.message.replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""));
+  }
+
+  private invalid(cause: string): JournalError {
+    return new JournalError("bad-input", `${this.place()}: not valid JSON (${cause}).`, {
+      hint: "Mend the file there, or export the transcript again.",
+    });
+  }
+
+  private place(): string {
+    return `${this.name}, line ${this.line}`;
+  }
+}
+
+/** V8 gives a position for most faults, and for an unexpected token the ten characters on each side. */
+function faultOffset(error: SyntaxError, text: string): number {
+  const position = /at position (\d+)/.exec(error.message)?.[1];
+  if (position !== undefined) return Number(position);
+  const context = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(error.message)?.[1];
+  if (context !== undefined) return text.indexOf(context) + 10;
+  return error.message.includes("end of JSON") ? text.trimEnd().length : 0;
+}
+
+function linesBefore(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length - 1;
+}

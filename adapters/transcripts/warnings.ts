@@ -1,0 +1,53 @@
+import * as z from "zod";
+
+const MAX_KINDS = 20;
+
+/** Thrown by a reader for a record that it cannot place. */
+export class NotUnderstood extends Error {}
+
+/** A word from the file, short enough for a message. */
+export function quoted(word: unknown): string {
+  return typeof word === "string" ? JSON.stringify(word.slice(0, 60)) : "none";
+}
+
+/** What was left out while reading. Like warnings are counted, so a long log gives a short list. */
+export class Warnings {
+  /** The line of the record that is being read, if there is one. */
+  line: number | undefined;
+  private readonly kinds = new Map<string, { line: number | undefined; count: number }>();
+  private unlisted = 0;
+
+  add(text: string): void {
+    const known = this.kinds.get(text);
+    if (known) known.count += 1;
+    else if (this.kinds.size < MAX_KINDS) this.kinds.set(text, { line: this.line, count: 1 });
+    else this.unlisted += 1;
+  }
+
+  /** Reads each item. One that has the wrong shape becomes a warning, and costs no other item. */
+  each<Item>(noun: string, items: readonly Item[] | null | undefined, read: (item: Item) => void): void {
+    for (const item of items ?? []) {
+      try {
+        read(item);
+      } catch (error) {
+        this.add(`skipped ${noun}: ${reasonOf(error)}`);
+      }
+    }
+  }
+
+  list(): string[] {
+    const listed = [...this.kinds].map(
+      ([text, { line, count }]) =>
+        `${line === undefined ? "" : `line ${line}: `}${text}${count > 1 ? ` (and ${count - 1} more like it)` : ""}`,
+    );
+    return this.unlisted > 0 ? [...listed, `${this.unlisted} more warnings are not listed`] : listed;
+  }
+}
+
+function reasonOf(error: unknown): string {
+  if (error instanceof NotUnderstood) return error.message;
+  const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
+  if (!issue) throw error;
+  const fault = issue.code === "invalid_type" ? `is not of type ${issue.expected}` : "has an unknown value";
+  return `${issue.path.length > 0 ? quoted(issue.path.join(".")) : "it"} ${fault}`;
+}
