@@ -1,0 +1,48 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { errnoOf, JournalError, messageOf } from "../../journal/errors.js";
+import { POLICY_NAMES } from "../../projections/policy/defaults.js";
+
+const MARKERS = [...POLICY_NAMES, ".git"];
+
+/**
+ * The project's real path: `explicit`, or else the nearest folder upward with a policy or `.git`, or else
+ * the current one. An explicit root need not exist, since rollback can rebuild a deleted project.
+ */
+export function findRoot(explicit?: string): string {
+  const hint = "Name the project's folder with --root.";
+  // An unset shell variable must not quietly select the current folder.
+  if (explicit === "") throw new JournalError("usage", "The root is an empty string.", { hint });
+  let root: string;
+  try {
+    root = explicit === undefined ? nearestProject(realpathSync.native(process.cwd())) : realPathOf(explicit);
+  } catch (cause) {
+    const subject = explicit === undefined ? "The current folder" : `The root ${explicit}`;
+    throw new JournalError("usage", `${subject} cannot be reached (${messageOf(cause)}).`, { hint, cause });
+  }
+  if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
+    throw new JournalError("usage", `The root ${root} is not a folder.`, { hint });
+  }
+  return root;
+}
+
+/** The search ends below the home folder, where a `.git` holds dotfiles and not a project. */
+function nearestProject(start: string): string {
+  const home = existsSync(homedir()) ? realpathSync.native(homedir()) : undefined;
+  for (let folder = start; folder !== home && folder !== dirname(folder); folder = dirname(folder)) {
+    if (MARKERS.some((marker) => existsSync(join(folder, marker)))) return folder;
+  }
+  return start;
+}
+
+/** Resolves the links in as much of a path as exists. */
+export function realPathOf(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return realpathSync.native(absolute);
+  } catch (error) {
+    if (errnoOf(error) !== "ENOENT") throw error;
+    return join(realPathOf(dirname(absolute)), basename(absolute));
+  }
+}
