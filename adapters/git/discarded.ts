@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { lstatSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { blobNamer, type Commit, gitName, ignoredAmong, lookUp, readHistory } from "./objects.js";
+import { ignoredAmong } from "./ignored.js";
+import { blobNamer, type Commit, gitName, lookUp, readHistory } from "./objects.js";
 import { readRefs } from "./refs.js";
 import { findRepository, type Repository, readText, repositoryAt } from "./repository.js";
 
@@ -18,6 +19,7 @@ interface Subject {
   name: string;
   before: string[];
   after: string[] | null;
+  read: Candidate["before"];
 }
 
 /**
@@ -52,9 +54,7 @@ function byRepository(root: string, candidates: readonly Candidate[]): Map<Repos
     if (!owners.has(folder)) {
       owners.set(
         folder,
-        folder === "."
-          ? findRepository(root)
-          : (repositoryAt(join(root, folder)) ?? ownerOf(dirname(folder))),
+        folder === "." ? findRepository(root) : (nestedAt(join(root, folder)) ?? ownerOf(dirname(folder))),
       );
     }
     return owners.get(folder) ?? null;
@@ -65,6 +65,11 @@ function byRepository(root: string, candidates: readonly Candidate[]): Map<Repos
     if (owner && !groups.get(owner)?.push(candidate)) groups.set(owner, [candidate]);
   }
   return groups;
+}
+
+function nestedAt(folder: string): Repository | null {
+  const repository = repositoryAt(folder);
+  return repository && !lstatSync(folder).isSymbolicLink() ? repository : null;
 }
 
 /** A nested repository's HEAD is not recorded, so the commits that the run added are taken off by its reflog. */
@@ -87,7 +92,7 @@ function describe(repository: Repository, root: string, candidates: readonly Can
     const [old, current] = [before(), after?.()];
     if (old === null || current === null || current?.equals(old)) return [];
     const name = gitName(relative(repository.top, join(root, path)));
-    return { path, name, before: idsOf(old), after: current ? idsOf(current) : null };
+    return { path, name, before: idsOf(old), after: current ? idsOf(current) : null, read: before };
   });
 }
 
@@ -114,9 +119,11 @@ function discardedIn(
       !subject.before.includes(committed(subject)) && (subject.after === null || stored(subject.after)),
   );
   const untracked = suspects.filter((subject) => subject.after === null && committed(subject) === "");
+  const originals = new Map(subjects.map(({ name, read }) => [name, read]));
   const ignored = ignoredAmong(
     repository,
     untracked.map(({ name }) => name),
+    originals,
   );
   const work = suspects.filter(({ name }) => !ignored.has(name));
 

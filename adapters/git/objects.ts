@@ -112,14 +112,3 @@ export function readHistory(
   }
   return commits;
 }
-
-/** Those of the paths that the repository's ignore rules cover. */
-export function ignoredAmong(repository: Repository, paths: readonly string[]): Set<string> {
-  if (paths.length === 0) return new Set();
-  const answer = askGit(
-    repository,
-    ["check-ignore", "--no-index", "--stdin", "-z"],
-    paths.map((path) => `./${path}\0`).join(""),
-  );
-  return new Set((answer ?? "").split("\0").map((path) => path.slice("./".length)));
-}

@@ -36,7 +36,7 @@ export function repositoryAt(top: string): Repository | null {
 }
 
 /** A regular file's text, or null. Anything else could block the reader, as a FIFO does. */
-export function readText(path: string): string | null {
+export function readText(path: string | Buffer): string | null {
   try {
     return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : null;
   } catch {
