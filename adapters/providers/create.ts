@@ -1,0 +1,42 @@
+import type { Provider } from "../../cortex/provider.js";
+import { anthropicApi } from "./anthropic-api.js";
+import type { ProviderName } from "./catalog.js";
+import { claudeCli } from "./claude-cli.js";
+import { codexCli } from "./codex-cli.js";
+import { type Exchange, supervise } from "./exchange.js";
+import { Fault } from "./faults.js";
+import { ollamaApi } from "./ollama-api.js";
+import { ollamaCli } from "./ollama-cli.js";
+import { openaiApi } from "./openai-api.js";
+import { type Call, checkCall, type ProviderOptions } from "./settings.js";
+
+const TRANSPORTS: Record<ProviderName, (call: Call) => Exchange> = {
+  "anthropic-api": anthropicApi,
+  "openai-api": openaiApi,
+  "ollama-api": ollamaApi,
+  "claude-cli": claudeCli,
+  "codex-cli": codexCli,
+  "ollama-cli": ollamaCli,
+};
+
+/** Throws a usage error for options that the provider cannot honour. Its SDK loads with the first `ask`. */
+export function createProvider(options: ProviderOptions): Provider {
+  const blank = checkCall(options);
+  const prepare = TRANSPORTS[blank.provider];
+  // Preparing sends nothing, and finds a missing model or a bad endpoint before the caller does any work.
+  prepare(blank);
+  return {
+    name: blank.provider,
+    model: blank.model,
+    preview: (request) => prepare(checkCall(options, request)).preview,
+    async ask(request) {
+      const call = checkCall(options, request);
+      const exchange = prepare(call);
+      return await supervise(call, async (draft, signal) => {
+        await exchange.send(draft, signal);
+        if (draft.answer.text.trim() === "") throw new Fault("empty-answer");
+        return draft.answer;
+      });
+    },
+  };
+}
