@@ -1,7 +1,7 @@
-import { isLongFlag, jsonSecrets, textSecrets, valueSecrets } from "./secrets/json.js";
-import { secrecyOf } from "./secrets/names.js";
-import { shortFlagSecrets } from "./secrets/shapes.js";
-import { maskSpans, REDACTED, type Span } from "./secrets/span.js";
+import { isFlagFor, jsonSecrets, textSecrets, valueSecrets } from "./secrets/json.js";
+import { isSecretValue } from "./secrets/names.js";
+import { shortFlagSecretsByArgument } from "./secrets/shapes.js";
+import { maskSpans, type Span } from "./secrets/span.js";
 
 /** Masking one secret can uncover the edge of the next. The bound keeps the time linear. */
 const MAX_PASSES = 5;
@@ -18,28 +18,21 @@ export function redactJsonText(text: string): string {
 
 /** Redacts a command's arguments, each in the light of those before it. */
 export function redactArgv(argv: readonly string[]): string[] {
-  return maskShortFlags(argv).map((argument, index) => {
-    // The whole rest of the argument is the value, whatever characters it holds.
-    const [prefix = "", name = ""] = /^(-[\w.-]+|[A-Z_][A-Z\d_]*(?==\S*$))=/.exec(argument) ?? [];
-    const previous = argv[index - 1] ?? "";
-    const flag = isLongFlag(previous) ? previous : "";
-    if (flag !== "" && secrecyOf(flag) === "secret")
-      return redact(argument, (text) => valueSecrets(flag, text));
-    const value = redact(argument.slice(prefix.length), (text) => valueSecrets(name || flag, text));
-    return prefix ? redactText(prefix + value) : value;
-  });
+  const afterShortFlags = shortFlagSecretsByArgument(argv);
+  return argv.map((argument, index) =>
+    redactArgument(maskSpans(argument, afterShortFlags[index] ?? []), argv[index - 1] ?? ""),
+  );
 }
 
-/** Reads the argv as one command line, in which each argument is a single word. */
-function maskShortFlags(argv: readonly string[]): string[] {
-  const line = argv.map((argument) => argument.replace(/[\s"';|&]/g, "x")).join(" ");
-  const startsByEnd = new Map(shortFlagSecrets(line).map(({ start, end }) => [end, start]));
-  let end = -1;
-  return argv.map((argument) => {
-    end += argument.length + 1;
-    const start = startsByEnd.get(end);
-    return start === undefined ? argument : argument.slice(0, start - end) + REDACTED;
-  });
+function redactArgument(argument: string, previous: string): string {
+  const redactValue = (name: string, value: string): string =>
+    redact(value, (text) => valueSecrets(name, text));
+  if (isFlagFor(previous, argument) && isSecretValue(previous, argument))
+    return redactValue(previous, argument);
+  // In `--flag=…` and `NAME=…` all the rest is the value, unless the argument is a script for `sh -c`.
+  const assignment = /^-[a-z]*c$/.test(previous) ? null : /^(-[\w.-]+|[A-Z_][A-Z\d_]*)=/.exec(argument);
+  const [prefix = "", name = ""] = assignment ?? [];
+  return redactJsonText(prefix + redactValue(name, argument.slice(prefix.length)));
 }
 
 function redact(text: string, find: (text: string) => Span[]): string {

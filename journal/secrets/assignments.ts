@@ -82,7 +82,7 @@ function bareValue(text: string, assignment: Assignment): Value {
   });
   if (text.startsWith(REDACTED, start)) return whole(REDACTED);
   if (/cookie$/i.test(name) && separator.startsWith(":") && matchAt(/[\w.-]{1,100}=/y, text, start)) {
-    return whole(matchAt(/[^\r\n"'\\]*/y, text, start));
+    return whole(matchAt(/[^\r\n"'\\]*(?:(?<==)"[^\r\n"]*"[^\r\n"'\\]*)?/y, text, start));
   }
   // A line of an env file may hold characters that would end a shell word.
   if (separator === "=" && /^(?:export )?$/.test(before) && name === name.toUpperCase()) {
@@ -101,7 +101,7 @@ function bareValue(text: string, assignment: Assignment): Value {
 
 /** Whether an unquoted word is the secret itself, and not code or prose that speaks of one. */
 function isLiteral(word: string, after: string, { name, separator, before }: Assignment): boolean {
-  if (/^[(<]/.test(after) || /^(?:[[{]|[\w$.]+\[)/.test(word)) return false;
+  if ((/^[(<]/.test(after) && !/[@#%^]/.test(word)) || /^(?:[[{]|[\w$.]+\[)/.test(word)) return false;
   if (name.startsWith("--")) return separator === "=" || !/^(?:-|[A-Z_]+$)/.test(word);
   if (/\b(?:const|let|var|val|mut|this|self)[ .]$/.test(before) || before.endsWith("${")) return false;
   const inList = /^[,)]/.test(after) || /[(,] ?$/.test(before);
@@ -112,6 +112,6 @@ function isLiteral(word: string, after: string, { name, separator, before }: Ass
   if (/\d/.test(word)) return word.length >= 6;
   // What remains is a plain word, which is a value only as a whole line of YAML or as a header.
   const alone = /^[\s-]*$/.test(before) && /^(?:$|\r?\n| #)/.test(after);
-  const isSetting = alone && /^[a-z]+$/.test(word) && word !== name;
+  const isSetting = alone && (/^[a-z]+$/.test(word) || /^[A-Z_]+$/.test(name)) && word !== name;
   return separator.startsWith(": ") && !separator.includes("=") && (isSetting || /^x-/i.test(name));
 }

@@ -1,18 +1,29 @@
 import { assignedSecrets } from "./assignments.js";
 import { isSecretValue, schemeLength, secrecyOf } from "./names.js";
-import { shapedSecrets } from "./shapes.js";
+import { shapedSecrets, shortFlagSecretsByArgument } from "./shapes.js";
 import { disjoint, REDACTED, type Span } from "./span.js";
 
 /** JSON in a string in JSON is followed this far, and searched as plain text below that. */
 const MAX_NESTING = 8;
 
+/** An array of strings may be an argv. This many of its first strings are read as one. */
+const MAX_ARGUMENTS = 100;
+
+/** A decoded string, and where its literal's content starts in the JSON text. */
+interface Literal {
+  value: string;
+  from: number;
+}
+
 /** An open object or array. */
 interface Frame {
   isArray: boolean;
+  atKey: boolean;
   /** The name that the next value goes by: its key, or its array's key. */
   name: string;
-  /** A name given as data: the flag before it in an argv, or `name` in `{name, value}`. */
+  /** A name given as data: the string before it in an array, or `name` in `{name, value}`. */
   label: string;
+  strings: Literal[];
 }
 
 export function textSecrets(text: string): Span[] {
@@ -23,61 +34,74 @@ export function textSecrets(text: string): Span[] {
 /** The secrets in JSON text, each within one string or number. Other text is searched as plain text. */
 export function jsonSecrets(text: string, nesting = 0): Span[] {
   if (nesting > MAX_NESTING || !isJson(text)) return textSecrets(text);
-  const spans: Span[] = [];
+  const found: Span[][] = [];
   const outer: Frame[] = [];
-  let frame: Frame = { isArray: true, name: "", label: "" };
-  let atKey = false;
-  const token = /["{}[\],]|-?\d[\d.eE+-]*/g;
-  for (let match = token.exec(text); match; match = token.exec(text)) {
-    const [found] = match;
-    const start = match.index;
-    if (found === "{" || found === "[") {
+  let frame = openFrame(true, "");
+  const tokens = /["{}[\],]|-?\d[\d.eE+-]*/g;
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    const { 0: token, index: start } = match;
+    if (token === "{" || token === "[") {
       outer.push(frame);
-      atKey = found === "{";
-      frame = { isArray: !atKey, name: frame.name, label: atKey ? frame.name : "" };
-    } else if (found === "}" || found === "]") {
+      frame = openFrame(token === "[", frame.name);
+    } else if (token === "}" || token === "]") {
+      if (frame.strings.length > 1) found.push(argvSecrets(text, frame.strings));
       frame = outer.pop() ?? frame;
-    } else if (found === ",") {
-      atKey = !frame.isArray;
-    } else if (found === '"') {
-      token.lastIndex = stringEnd(text, start);
-      const value = decode(text.slice(start, token.lastIndex));
-      const inner = atKey ? textSecrets(value) : valueSecrets(nameIn(frame), value, nesting);
-      for (const span of encodeSpans(text, start + 1, inner)) spans.push(span);
-      remember(frame, value, atKey);
-      atKey = false;
-    } else if (/pass|secret/i.test(frame.name.slice(-20)) && secrecyOf(frame.name) === "secret") {
+    } else if (token === ",") {
+      frame.atKey = !frame.isArray;
+    } else if (token === '"') {
+      tokens.lastIndex = stringEnd(text, start);
+      const literal = { value: decode(text.slice(start, tokens.lastIndex)), from: start + 1 };
+      const spans = frame.atKey
+        ? textSecrets(literal.value)
+        : valueSecrets(nameIn(frame, literal.value), literal.value, nesting);
+      if (spans.length > 0) found.push(encodeSpans(text, literal.from, spans));
+      remember(frame, literal);
+    } else if (secrecyOf(frame.name) === "secret" && !/token$/i.test(frame.name)) {
       // A numeric password is a secret. A numeric token is a count or an index.
-      spans.push({ start, end: token.lastIndex, mask: `"${REDACTED}"` });
+      found.push([{ start, end: tokens.lastIndex, mask: `"${REDACTED}"` }]);
     }
   }
-  return spans;
+  return found.flat();
 }
 
 /** The secrets in a whole value, such as one argument or one JSON string, that goes by `name`. */
 export function valueSecrets(name: string, value: string, nesting = 0): Span[] {
-  const isNextFlag = name.startsWith("-") && value.startsWith("--");
   const start = schemeLength(value);
-  if (!isNextFlag && isSecretValue(name, value.slice(start))) return [{ start, end: value.length }];
+  if (isSecretValue(name, value.slice(start))) return [{ start, end: value.length }];
   return jsonSecrets(value, nesting + 1);
 }
 
-function nameIn({ isArray, name, label }: Frame): string {
-  return (isArray ? label !== "" : name === "value") ? label : name;
+function nameIn({ isArray, name, label }: Frame, value: string): string {
+  if (isArray) return isFlagFor(label, value) ? label : name;
+  return name === "value" ? label : name;
 }
 
-function remember(frame: Frame, text: string, isKey: boolean): void {
-  if (isKey) frame.name = text;
-  else if (frame.isArray) frame.label = isLongFlag(text) ? text : "";
-  else if (frame.name === "name" || frame.name === "key") frame.label = text;
+function openFrame(isArray: boolean, name: string): Frame {
+  return { isArray, atKey: !isArray, name, label: isArray ? "" : name, strings: [] };
 }
 
-export function isLongFlag(argument: string): boolean {
-  return /^--?[\w.-]{2,100}$/.test(argument);
+function remember(frame: Frame, literal: Literal): void {
+  const { value } = literal;
+  if (frame.atKey) frame.name = value;
+  else if (frame.isArray || frame.name === "name" || frame.name === "key") frame.label = value;
+  if (frame.isArray && frame.strings.length < MAX_ARGUMENTS) frame.strings.push(literal);
+  frame.atKey = false;
+}
+
+function argvSecrets(json: string, strings: readonly Literal[]): Span[] {
+  const spans = shortFlagSecretsByArgument(strings.map(({ value }) => value));
+  return strings.flatMap(({ from }, index) => encodeSpans(json, from, spans[index] ?? []));
+}
+
+/** Whether `previous` is a named flag that can have `argument` as its value. */
+export function isFlagFor(previous: string, argument: string): boolean {
+  return /^--?[\w.-]{2,100}$/.test(previous) && !argument.startsWith("--");
 }
 
 function isJson(text: string): boolean {
-  if (!/^\s*["[{]/.test(text) || !/["\]}]/.test(text.trimEnd().slice(-1))) return false;
+  // A failed parse is slow, so what plainly is no JSON, or has no string in it, is turned away first.
+  if (!/^\s*["[{]/.test(text) || !text.includes('"') || !/["\]}]/.test(text.trimEnd().slice(-1)))
+    return false;
   try {
     JSON.parse(text);
     return true;

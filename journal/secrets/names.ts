@@ -11,7 +11,7 @@ const SECRET = new RegExp(
 );
 // Switches such as --no-password, and the tokens of pagers, parsers and language models.
 const HARMLESS =
-  /^-*(?:no|is|has|use|ask|show|with|requires?|allow)_|(?:^|_)(?:page|next|prev|continuation|sync|cancel|cancellation|progress|max|per|first|last|current|start|end|stop|pad|[be]os|unk|sep|cls|mask)_?token$/;
+  /^(?:no|is|has|use|ask|show|with|requires?|allow)_|(?:^|_)(?:page|next|prev|continuation|sync|cancel|cancellation|progress|max|per|first|last|current|start|end|stop|pad|[be]os|unk|sep|cls|mask)_?token$/;
 const PUBLIC =
   /public|(?:cache|primary|foreign|sort|partition|idempotency|object|storage|s3)_key|^key$|^keys$/;
 
@@ -19,7 +19,7 @@ const WORDS =
   "true|false|null|nil|none|undefined|yes|no|on|off|string|str|number|int|bool|boolean|bytes|any|unknown|object|required|optional|include|omit|same-origin|inherit|read|write|bearer|basic";
 // A variable, a template, a mask or a keyword stands for a secret and is not one.
 const STAND_IN = new RegExp(
-  `^(?:\\\\?\\$[({]|\\\\?\\$(?:env:)?[a-z_]\\w*$|\\$\\d$|#?\\{.*\\}$|\\{\\{|<.*>$|%\\w*%?$|[\\W_]*$|(?:${WORDS})$)`,
+  `^(?:\\\\?\\$[({]|\\\\?\\$(?:env:)?[a-z_]\\w*$|\\$\\d$|#?\\{.*\\}$|\\{\\{|<.*>$|%\\w*%?$|%s\\W|[\\W_]*$|(?:${WORDS})$)`,
   "i",
 );
 
@@ -35,13 +35,15 @@ export function secrecyOf(name: string): "secret" | "maybe" | "no" {
     .replace(/[-. ]/g, "_")
     .toLowerCase();
   if (HARMLESS.test(words) || PUBLIC.test(words) || words.includes("/")) return "no";
-  return SECRET.test(words) || /^[A-Z\d_]+_PASS$/.test(name) ? "secret" : "maybe";
+  return SECRET.test(words) || /^(?:[A-Z\d_]+_PASS|--pass)$/.test(name) ? "secret" : "maybe";
 }
 
 /** Whether a literal value, given under this name, is to be hidden. */
 export function isSecretValue(name: string, value: string): boolean {
   const secrecy = secrecyOf(name);
   if (secrecy === "no" || isStandIn(value)) return false;
+  // A constant that spells its own name, such as GRANT_REFRESH_TOKEN = "refresh_token".
+  if (value.includes("_") && name.toLowerCase().endsWith(value)) return false;
   return secrecy === "secret" || looksRandom(value);
 }
 

@@ -51,6 +51,7 @@ const IN_URLS = [
 const SAID = /\bpass(?:word|phrase) is:? ["'`]?(?=[^\s"'`]{0,40}\d)([^\s"'`,;]+)/gi;
 // These places also hold user names and prose, so there the value must look generated.
 const IF_RANDOM = [
+  /[?&]key=([\w-]+)/g,
   /:\/\/([\w-]+)(?=@|:(?:x-oauth-basic)?@)/g,
   /\b(?:bearer|token|secret|api key)(?: is)? ([\w+/=.~-]*[\w=])/gi,
 ];
@@ -69,9 +70,21 @@ export function shapedSecrets(text: string): Span[] {
 }
 
 /** Passwords after flags such as `-p`, which mean a password to a few programs only. */
-export function shortFlagSecrets(command: string): Span[] {
+function shortFlagSecrets(command: string): Span[] {
   if (!command.includes(" -")) return [];
   return SHORT_FLAGS.flatMap((pattern) => tails(command, pattern, (value) => !isStandIn(value)));
+}
+
+/** The same for each argument of an argv, read as a command line in which it is a single word. */
+export function shortFlagSecretsByArgument(argv: readonly string[]): Span[][] {
+  const line = argv.map((argument) => argument.replace(/[\s"';|&]/g, "x")).join(" ");
+  const startsByEnd = new Map(shortFlagSecrets(line).map(({ start, end }) => [end, start]));
+  let end = -1;
+  return argv.map(({ length }) => {
+    end += length + 1;
+    const start = startsByEnd.get(end);
+    return start === undefined ? [] : [{ start: length - (end - start), end: length }];
+  });
 }
 
 function tails(text: string, pattern: RegExp, isSecret: (value: string) => boolean): Span[] {
