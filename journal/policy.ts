@@ -25,7 +25,7 @@ const weightsSchema = z.strictObject({
 export type WeightName = keyof z.infer<typeof weightsSchema>;
 
 export const policySchema = z.strictObject({
-  version: z.literal(1),
+  version: z.literal(1).describe("The version of the policy format."),
   filesystem: z
     .strictObject({
       allow_write: patterns("Globs of the paths that the agent may change."),
@@ -52,9 +52,9 @@ export const policySchema = z.strictObject({
     .prefault({}),
   limits: z
     .strictObject({
-      files_changed: count,
-      files_deleted: count,
-      processes_spawned: count,
+      files_changed: count.describe("The most paths that a run may change."),
+      files_deleted: count.describe("The most paths that a run may delete."),
+      processes_spawned: count.describe("The most processes that the command may start."),
       duration_seconds: z.number().positive().optional().describe("Also the command's timeout."),
     })
     .prefault({}),

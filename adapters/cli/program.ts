@@ -4,7 +4,9 @@ import { PRODUCT_VERSION } from "../../journal/version.js";
 type Loader = () => Promise<{ register(program: Command): void }>;
 
 /** Each command's code loads only when it is named, which keeps start-up short. */
-const COMMANDS: Record<string, Loader> = {};
+const COMMANDS: Record<string, Loader> = {
+  policy: () => import("./commands/policy.js"),
+};
 
 /** Builds the `agentdiff` program with the named command, or with all of them. */
 export async function buildProgram(name?: string): Promise<Command> {

@@ -11,6 +11,9 @@ const SYNTAX_HINTS: Record<string, string> = {
   BAD_SCALAR_START: QUOTE_GLOBS,
 };
 
+const CONTAINERS =
+  /^(filesystem|process|network|limits|rollback|scoring|weights|allow|allow_write|review|deny)$/;
+
 type Refuse = (offset: number, cause: string, hint: string) => JournalError;
 
 /** Parses a policy in YAML or JSON. The first fault is thrown, with its file and line. */
@@ -41,9 +44,7 @@ function plainValue(document: Document, refuse: Refuse): unknown {
   refuseMisreadings(document, refuse);
   if (error) throw syntaxError(error, refuse);
   try {
-    return document.toJS({
-      reviver: (key, value) => (value === null && isContainer(key) ? undefined : value),
-    });
+    return document.toJS({ reviver: (key, value) => (saysNothing(key, value) ? undefined : value) });
   } catch (cause) {
     throw refuse(0, messageOf(cause), "Write the lists out, without aliases.");
   }
@@ -58,11 +59,9 @@ function syntaxError(error: Document["errors"][number], refuse: Refuse): Journal
   );
 }
 
-/** A section or list whose entries are all commented out is null in YAML, and means an empty one. */
-function isContainer(key: unknown): boolean {
-  const containers =
-    /^(filesystem|process|network|limits|rollback|scoring|weights|allow|allow_write|review|deny)$/;
-  return typeof key === "string" && containers.test(key);
+/** `$schema` is for editors, and a section or list whose entries are all commented out is null in YAML. */
+function saysNothing(key: unknown, value: unknown): boolean {
+  return key === "$schema" || (value === null && typeof key === "string" && CONTAINERS.test(key));
 }
 
 /** Refuses what YAML would read otherwise than its author meant. */

@@ -1,0 +1,70 @@
+import type { Command } from "commander";
+import type { Action } from "../../../journal/policy.js";
+import { explainPath, explainProgram } from "../../policy/explain.js";
+import { initPolicy } from "../../policy/init.js";
+import { validatePolicy } from "../../policy/validate.js";
+import { findRoot } from "../../workspace/root.js";
+import { type CommonOptions, defineCommand, present } from "../options.js";
+import { escapeLine, type Style } from "../terminal.js";
+
+const STYLES: Record<Action, Style> = { allow: "green", review: "yellow", deny: "red" };
+const POLICY_FLAG = ["--policy <file>", "the policy (default: agentdiff.yaml in the root)"] as const;
+
+export function register(program: Command): void {
+  const policy = program
+    .command("policy")
+    .description("write, check and query the project's policy")
+    .addHelpText("after", "\nExample:\n  agentdiff policy init && agentdiff policy explain .env");
+
+  defineCommand(policy, "init", "write a commented starter policy", "agentdiff policy init")
+    .option("--output <file>", "where to write it (default: agentdiff.yaml in the root)")
+    .option("--force", "replace an existing file")
+    .action(init);
+  defineCommand(policy, "validate", "check a policy without running anything", "agentdiff policy validate")
+    .option(...POLICY_FLAG)
+    .action(validate);
+  defineCommand(
+    policy,
+    "explain <path>",
+    "show the verdict on a path, and its rule",
+    "agentdiff policy explain src/.env",
+  )
+    .option(...POLICY_FLAG)
+    .option("--program", "judge a program's name in place of a path")
+    .action(explain);
+}
+
+function init(options: CommonOptions & { output?: string; force?: boolean }): void {
+  present(options, initPolicy(findRoot(options.root), options), (written) => [
+    `Wrote ${escapeLine(written.path)}`,
+    `Wrote ${escapeLine(written.schema_path)} (for your editor; safe to delete)`,
+    'Next: list the paths that the agent may change under allow_write, then run "agentdiff policy validate".',
+  ]);
+}
+
+async function validate(options: CommonOptions & { policy?: string }): Promise<void> {
+  present(
+    options,
+    await validatePolicy(findRoot(options.root), options.policy),
+    ({ path, warnings }, paint) => [
+      `${paint("green", "Policy is valid:")} ${escapeLine(path)}`,
+      ...warnings.map((warning) => `${paint("yellow", "warning:")} ${escapeLine(warning)}`),
+    ],
+  );
+}
+
+async function explain(
+  subject: string,
+  options: CommonOptions & { policy?: string; program?: boolean },
+): Promise<void> {
+  const root = findRoot(options.root);
+  const from = options.root === undefined ? process.cwd() : root;
+  const result = options.program
+    ? await explainProgram(root, subject, options)
+    : await explainPath(root, subject, { policy: options.policy, from });
+  present(options, result, (decision, paint) => [
+    `${paint(STYLES[decision.action], decision.action)} ${escapeLine(decision.subject)}`,
+    `Rule:   ${decision.rule}`,
+    `Reason: ${escapeLine(decision.reason)}`,
+  ]);
+}
