@@ -18,11 +18,12 @@ export interface Turn {
 export interface Call {
   readonly id: string;
   readonly tool: string;
-  readonly args: string;
+  args: string;
   readonly turn: Turn;
   answered: boolean;
 }
 
+type Entry = Turn | TranscriptEvent;
 type Id = string | null | undefined;
 
 /** Most formats have no flag for a failure, so these customary openings stand in for one. */
@@ -34,10 +35,13 @@ export class Draft {
   readonly warnings = new Warnings();
   /** The usage of the run as a whole, where the format states it. */
   total: Usage | undefined;
-  private readonly entries: (Turn | TranscriptEvent)[] = [];
+  private entries: Entry[] = [];
+  /** What sub-agents did, by the call that started them. */
+  private readonly nested = new Map<string, Entry[]>();
   private readonly excerpts = new Excerpts();
   private readonly unanswered = new Map<string, Call[]>();
   private latest: Turn | undefined;
+  private ended: Turn | undefined;
   private final: Turn | undefined;
   private calls = 0;
 
@@ -45,6 +49,11 @@ export class Draft {
 
   get callCount(): number {
     return this.calls;
+  }
+
+  /** The main agent's latest response. */
+  get lastTurn(): Turn | undefined {
+    return this.latest;
   }
 
   get isEmpty(): boolean {
@@ -69,7 +78,12 @@ export class Draft {
 
   /** For formats that list a response's parts one by one: a prompt or a result ends the response. */
   openTurn(): Turn {
-    return this.latest && this.entries.at(-1) === this.latest ? this.latest : this.turn();
+    const { latest } = this;
+    return latest && latest !== this.ended && this.entries.at(-1) === latest ? latest : this.turn();
+  }
+
+  endTurn(): void {
+    this.ended = this.latest;
   }
 
   call(turn: Turn, id: Id, tool: string, args: unknown): Call {
@@ -107,13 +121,34 @@ export class Draft {
     this.final.texts.splice(0, Infinity, text);
   }
 
+  /** Places what `read` adds just before the result of a call, where a sub-agent's work belongs. */
+  async within(callId: string, read: () => Promise<void>): Promise<void> {
+    const outer = this.entries;
+    this.entries = this.nested.get(callId) ?? [];
+    this.nested.set(callId, this.entries);
+    try {
+      await read();
+    } finally {
+      this.entries = outer;
+    }
+  }
+
   finish(): TranscriptEvent[] {
     const events: TranscriptEvent[] = [];
     let turns = 0;
-    for (const entry of this.entries) {
-      if ("type" in entry) events.push(entry);
-      else pushTurn(events, entry, turns++, entry === this.final && entry === this.latest);
-    }
+    const pushNested = (callId: string): void => {
+      const entries = this.nested.get(callId);
+      if (entries && this.nested.delete(callId)) entries.forEach(push);
+    };
+    const push = (entry: Entry): void => {
+      if (!("type" in entry)) pushTurn(events, entry, turns++, entry === this.final && entry === this.latest);
+      else {
+        if (entry.type === "tool.returned") pushNested(entry.data.call_id);
+        events.push(entry);
+      }
+    };
+    this.entries.forEach(push);
+    for (const callId of this.nested.keys()) pushNested(callId);
     if (this.total) events.push({ type: "usage.reported", data: this.total });
     const { count } = this.excerpts;
     if (count > 0) this.warnings.add(`long results or prompts kept as an excerpt and a digest: ${count}`);

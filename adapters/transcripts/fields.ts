@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
 import type { Usage } from "../../journal/events/transcript.js";
+import type { Status } from "./draft.js";
 import { isObject, type JsonObject, jsonText } from "./json.js";
 
 /** Fields that many formats share. A detail of the wrong type is dropped, so that its record still counts. */
@@ -91,4 +92,9 @@ export function resultText(content: unknown): string {
     return jsonText(content);
   }
   return content.map((part) => partText(part) ?? jsonText(part)).join("\n");
+}
+
+/** A command's output and status. The exit code joins the text, so that a change in it is a difference. */
+export function commandResult(output: string, exitCode: number): [text: string, status: Status] {
+  return exitCode === 0 ? [output, "ok"] : [`Exit code ${exitCode}\n${output}`, "error"];
 }

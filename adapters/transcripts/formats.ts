@@ -1,4 +1,25 @@
-/** Apart from the readers, so that a command can list the names without loading them. */
-export const TRANSCRIPT_FORMATS = ["openai", "anthropic", "generic"] as const;
+/**
+ * Apart from the readers, so that a command can list the names without loading them.
+ * A format stands after those that it builds on, and wins where a record fits both.
+ */
+export const TRANSCRIPT_FORMATS = [
+  "openai",
+  "anthropic",
+  "generic",
+  "openai-responses",
+  "claude-code-session",
+  "claude-code-stream",
+  "codex-rollout",
+  "codex-exec",
+  "gemini-cli",
+  "gemini-stream",
+  "atif",
+  "swe-agent",
+  "mini-swe-agent",
+  "openhands",
+  "openhands-sdk",
+  "langchain",
+  "otlp-genai",
+] as const;
 
 export type TranscriptFormat = (typeof TRANSCRIPT_FORMATS)[number];

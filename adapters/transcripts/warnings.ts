@@ -5,6 +5,10 @@ const MAX_KINDS = 20;
 /** Thrown by a reader for a record that it cannot place. */
 export class NotUnderstood extends Error {}
 
+export function unknownType(type: unknown): NotUnderstood {
+  return new NotUnderstood(type === undefined ? "it has no type" : `its type is ${quoted(type)}`);
+}
+
 /** A word from the file, short enough for a message. */
 export function quoted(word: unknown): string {
   return typeof word === "string" ? JSON.stringify(word.slice(0, 60)) : "none";

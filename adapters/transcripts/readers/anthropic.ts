@@ -37,7 +37,7 @@ export class AnthropicMessages {
   constructor(private readonly draft: Draft) {}
 
   /** `parent` is the call that started the sub-agent whose message this is. */
-  read(value: unknown, parent?: string, promptRole?: "system"): void {
+  read(value: unknown, parent?: string, promptRole?: "system"): Turn | undefined {
     const { draft } = this;
     const message = messageSchema.parse(value);
     const blocks: unknown[] = Array.isArray(message.content) ? message.content : [message.content ?? ""];
@@ -53,10 +53,13 @@ export class AnthropicMessages {
         const use = useSchema.parse(block);
         draft.call(turn, use.id, use.name, use.input);
       });
-    } else if (blocks.some(isUse)) draft.warnings.add("skipped a tool call outside an assistant message");
-    for (const block of blocks) if (isResult(block)) readResult(draft, block);
-    if (message.role !== "assistant" && prose.length > 0)
-      draft.prompt(promptRole ?? message.role, text, parent);
+      readResults(draft, blocks);
+      return turn;
+    }
+    if (blocks.some(isUse)) draft.warnings.add("skipped a tool call outside an assistant message");
+    readResults(draft, blocks);
+    if (prose.length > 0) draft.prompt(promptRole ?? message.role, text, parent);
+    return undefined;
   }
 
   private turnOf(messageId: string | undefined, parent: string | undefined): Turn {
@@ -74,6 +77,10 @@ function isUse(block: unknown): boolean {
 
 function isResult(block: unknown): boolean {
   return isObject(block) && typeof block.type === "string" && block.type.endsWith("tool_result");
+}
+
+function readResults(draft: Draft, blocks: unknown[]): void {
+  for (const block of blocks) if (isResult(block)) readResult(draft, block);
 }
 
 function readResult(draft: Draft, block: unknown): void {

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Draft } from "../draft.js";
+import type { Draft, Turn } from "../draft.js";
 import { addUsage, anything, id, label, resultText, usageIn } from "../fields.js";
 import type { JsonObject } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
-import { NotUnderstood, quoted } from "../warnings.js";
+import { NotUnderstood, unknownType } from "../warnings.js";
 import { readChatMessage } from "./openai.js";
 
 const callSchema = z.object({
@@ -36,7 +36,7 @@ const ROLES = new Set<unknown>(["system", "user", "assistant"]);
 export const generic: Reader = {
   recognises: (record) => OWN_TYPES.has(record.type),
   open(draft) {
-    let shared: { name: string; turn: ReturnType<Draft["turn"]> } | undefined;
+    let shared: { name: string; turn: Turn } | undefined;
     const readCall = (record: JsonObject): void => {
       const call = callSchema.parse(record);
       const tool = call.tool ?? call.name;
@@ -58,7 +58,7 @@ export const generic: Reader = {
         else if (type === "final") draft.answer(messageText(draft, content));
         else if ("role" in record) readChatMessage(draft, record);
         else if (ROLES.has(type)) readChatMessage(draft, { role: type, content });
-        else if (type !== "usage") throw new NotUnderstood(`its type is ${quoted(type)}`);
+        else if (type !== "usage") throw unknownType(type);
         draft.total = addUsage(draft.total, usageIn(record.usage ?? (type === "usage" ? record : undefined)));
       },
     };

@@ -50,6 +50,9 @@ export function readChatMessage(draft: Draft, record: JsonObject): void {
     draft.prompt("system", messageText(draft, record.content));
   else if ("choices" in record) {
     const { choices, usage, model } = completionSchema.parse(record);
+    draft.warnings.each("a message", objectsIn(record.messages), (message) =>
+      readChatMessage(draft, message),
+    );
     readAssistant(draft, { ...choices[0].message, usage, model });
     if (choices.length > 1) draft.warnings.add("read only the first choice of a completion");
   } else throw new NotUnderstood(role === undefined ? "it has no role" : `its role is ${quoted(role)}`);

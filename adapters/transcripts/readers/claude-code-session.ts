@@ -1,0 +1,161 @@
+import { basename } from "node:path";
+import * as z from "zod";
+import type { Call, Draft, Turn } from "../draft.js";
+import { anything, label, object } from "../fields.js";
+import { isObject, type JsonObject, objectsIn, parseEmbedded } from "../json.js";
+import { LinkedFiles } from "../linked.js";
+import { messageText } from "../message.js";
+import type { Reader, Reading } from "../reader.js";
+import { unknownType } from "../warnings.js";
+import { AnthropicMessages } from "./anthropic.js";
+
+const lineSchema = z.object({
+  message: object,
+  uuid: label,
+  parentUuid: label,
+  sessionId: label,
+  isSidechain: anything,
+  isMeta: anything,
+  isCompactSummary: anything,
+  toolUseResult: anything,
+});
+
+const BOOKKEEPING = new Set<unknown>([
+  "agent-color",
+  "agent-name",
+  "agent-setting",
+  "ai-title",
+  "attachment",
+  "custom-title",
+  "file-history-snapshot",
+  "last-prompt",
+  "mode",
+  "permission-mode",
+  "pr-link",
+  "progress",
+  "queue-operation",
+  "summary",
+  "system",
+  "tag",
+  "worktree-state",
+]);
+
+/** Text that Claude Code writes in the user's name. */
+const NOTICE =
+  /^(\[Request interrupted by user|<(local-command-|system-reminder>|task-notification>|bash-std))/;
+
+/** The logs in ~/.claude/projects, with the sub-agents' logs beside them. */
+export const claudeCodeSession: Reader = {
+  recognises: (record) =>
+    "parentUuid" in record || (typeof record.sessionId === "string" && isObject(record.message)),
+  isLog: true,
+  open: (draft) => new SessionLog(draft),
+};
+
+/** Reads a message of Claude Code's, of which some come from neither the user nor the model. */
+export function readClaudeMessage(
+  draft: Draft,
+  messages: AnthropicMessages,
+  message: JsonObject,
+  parent: string | undefined,
+  isNotice: boolean,
+): Turn | undefined {
+  if (message.model === "<synthetic>") {
+    draft.prompt("system", messageText(draft, message.content), parent);
+    return undefined;
+  }
+  const opening =
+    typeof message.content === "string"
+      ? message.content
+      : objectsIn(message.content).findLast((block) => block.type === "text")?.text;
+  return messages.read(
+    message,
+    parent,
+    isNotice || (typeof opening === "string" && NOTICE.test(opening)) ? "system" : undefined,
+  );
+}
+
+class SessionLog implements Reading {
+  private readonly messages: AnthropicMessages;
+  /** Every line read, with the call that its sub-agent serves. A resumed session repeats earlier lines. */
+  private readonly parents = new Map<string, string | undefined>();
+  /** Calls that started a sub-agent of which nothing has been seen. */
+  private readonly delegations = new Map<string, Call>();
+  private readonly agentCalls = new Map<string, string>();
+  private sessionId = "";
+
+  constructor(private readonly draft: Draft) {
+    this.messages = new AnthropicMessages(draft);
+  }
+
+  read(record: JsonObject, caller?: string): void {
+    if (record.type !== "user" && record.type !== "assistant") {
+      this.readBookkeeping(record, caller);
+      return;
+    }
+    const line = lineSchema.parse(record);
+    if (line.uuid && this.parents.has(line.uuid)) return;
+    const parent = caller ?? (line.isSidechain === true ? this.callerOf(line) : undefined);
+    if (line.uuid) this.parents.set(line.uuid, parent);
+    this.sessionId ||= line.sessionId ?? "";
+    const before = this.draft.callCount;
+    const isNotice = line.isMeta === true || line.isCompactSummary === true;
+    const turn = readClaudeMessage(this.draft, this.messages, line.message, parent, isNotice);
+    for (const call of turn?.calls.slice(turn.calls.length - (this.draft.callCount - before)) ?? []) {
+      if (call.tool === "Task" || call.tool === "Agent") this.delegations.set(call.id, call);
+    }
+    const [block] = objectsIn(line.message.content);
+    if (block?.is_error === true && typeof block.tool_use_id === "string")
+      this.delegations.delete(block.tool_use_id);
+    if (isObject(line.toolUseResult)) this.link(line.toolUseResult.agentId, block?.tool_use_id);
+  }
+
+  async finish(): Promise<void> {
+    const files = new LinkedFiles(this.draft);
+    // A sub-agent's log can name further sub-agents, which this loop then reaches too.
+    for (const [agentId, callId] of this.agentCalls) {
+      const name = `agent-${agentId}.jsonl`;
+      const folders = [basename(this.draft.source, ".jsonl"), this.sessionId];
+      const paths = [...folders.map((folder) => `${folder}/subagents/${name}`), `subagents/${name}`, name];
+      await this.draft.within(callId, () => files.read(paths, (record) => this.read(record, callId)));
+    }
+    if (this.delegations.size > 0) {
+      this.draft.warnings.add(
+        `sub-agents whose log is not named, so their calls are not counted: ${this.delegations.size}`,
+      );
+    }
+  }
+
+  private readBookkeeping(record: JsonObject, caller: string | undefined): void {
+    if (!BOOKKEEPING.has(record.type)) throw unknownType(record.type);
+    if (record.type === "progress" && isObject(record.data))
+      this.link(record.data.agentId, record.parentToolUseID);
+    if (caller || record.isSidechain !== true || typeof record.uuid !== "string") return;
+    this.parents.set(
+      record.uuid,
+      typeof record.parentUuid === "string" ? this.parents.get(record.parentUuid) : undefined,
+    );
+  }
+
+  private link(agentId: unknown, callId: unknown): void {
+    if (typeof agentId !== "string" || typeof callId !== "string") return;
+    if (this.delegations.delete(callId) && !this.agentCalls.has(agentId))
+      this.agentCalls.set(agentId, callId);
+  }
+
+  /** Early versions interleave sub-agents' lines. Each chain opens with the prompt that its call gave it. */
+  private callerOf(line: z.infer<typeof lineSchema>): string | undefined {
+    const inherited = line.parentUuid && this.parents.get(line.parentUuid);
+    if (inherited) return inherited;
+    const open = [...this.delegations.values()].filter((call) => !call.answered);
+    const prompt = open.length > 1 ? messageText(this.draft, line.message.content) : undefined;
+    const call = open.find((candidate) => promptOf(candidate) === prompt) ?? open[0];
+    if (call) this.delegations.delete(call.id);
+    return call?.id;
+  }
+}
+
+function promptOf(call: Call): unknown {
+  const args = parseEmbedded(call.args);
+  return isObject(args) ? args.prompt : undefined;
+}

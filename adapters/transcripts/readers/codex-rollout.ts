@@ -1,0 +1,102 @@
+import * as z from "zod";
+import type { Draft, Status } from "../draft.js";
+import { anything, commandResult, label, object, partText, resultText, usageIn } from "../fields.js";
+import { isObject, type JsonObject, objectsIn, parseEmbedded } from "../json.js";
+import type { Reader } from "../reader.js";
+import { unknownType } from "../warnings.js";
+import { readResponseItem } from "./openai-responses.js";
+
+const lineSchema = z.object({ type: z.string(), payload: object });
+const eventSchema = z.object({ type: label, info: anything, last_agent_message: label });
+
+const WRAPPERS = new Set<unknown>([
+  "session_meta",
+  "response_item",
+  "event_msg",
+  "turn_context",
+  "compacted",
+]);
+
+/** Instructions that Codex sends in the user's name. */
+const INJECTED =
+  /^\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|turn_aborted|subagent_notification|user_shell_command|skill)>)/;
+
+/** The lines before a command's output. Most of them change with every run. */
+const HEADER =
+  /^(?:(?:Chunk ID|Wall time|Exit code|Process (?:exited|running)|Original token count|Total output lines|Script \w+)\b.*\n){1,8}Output:\n?/;
+const REFUSAL = /^((exec command|patch) rejected|rejected by user|aborted by user)/;
+const FAILURE =
+  /^(apply_patch verification failed|failed (in sandbox|to parse function)|execution error|unsupported call|\w+ failed[: ])/;
+
+/** The logs in ~/.codex/sessions: Responses items, which newer versions wrap in `{type, payload}`. */
+export const codexRollout: Reader = {
+  recognises: (record) => (WRAPPERS.has(record.type) && isObject(record.payload)) || isOldBookkeeping(record),
+  isLog: true,
+  open(draft) {
+    let model: string | undefined;
+    return {
+      read(record) {
+        if (isOldBookkeeping(record)) return;
+        const { type, payload } =
+          "payload" in record ? lineSchema.parse(record) : { type: "response_item", payload: record };
+        if (type === "response_item") readItem(draft, payload);
+        else if (type === "event_msg") readEvent(draft, payload);
+        else if (type === "turn_context") model = label.parse(payload.model);
+        else if (!WRAPPERS.has(type)) throw unknownType(type);
+        if (draft.lastTurn) draft.lastTurn.model ??= model;
+      },
+    };
+  },
+};
+
+function isOldBookkeeping(record: JsonObject): boolean {
+  if (record.record_type === "state") return true;
+  return (
+    "id" in record &&
+    "timestamp" in record &&
+    Object.keys(record).every((key) => ["id", "timestamp", "instructions", "git"].includes(key))
+  );
+}
+
+function readItem(draft: Draft, item: JsonObject): void {
+  if (item.type === "ghost_snapshot") return;
+  if (item.name === "spawn_agent")
+    draft.warnings.add("a sub-agent has a rollout of its own, so its calls are not counted");
+  const isInjected = item.role === "user" && INJECTED.test(partText(objectsIn(item.content)[0]) ?? "");
+  readResponseItem(draft, isInjected ? { ...item, role: "system" } : item, readOutput);
+}
+
+/** Other events echo the items, or only serve the screen. */
+function readEvent(draft: Draft, payload: JsonObject): void {
+  const { type, info, last_agent_message } = eventSchema.parse(payload);
+  if (type === "token_count" && isObject(info)) draft.total = usageIn(info.total_token_usage) ?? draft.total;
+  if (type === "task_complete" && last_agent_message && !draft.lastTurn?.texts.length)
+    draft.answer(last_agent_message);
+  if (type === "task_complete") draft.endTurn();
+}
+
+function readOutput(output: unknown): [text: string, status?: Status] {
+  const isParts = Array.isArray(output) && output.some((part) => partText(part) !== undefined);
+  const parts = (isParts ? output : [output]).map((part: unknown) =>
+    readOutputText(partText(part) ?? resultText(part)),
+  );
+  const texts = parts.map(([text]) => text).filter((text) => text !== "");
+  const status = parts.find((part) => part[1] && part[1] !== "ok")?.[1] ?? parts[0]?.[1];
+  return [texts.join("\n"), status];
+}
+
+function readOutputText(text: string): [text: string, status?: Status] {
+  const header = HEADER.exec(text)?.[0];
+  if (header) {
+    const output = text.slice(header.length);
+    if (header.startsWith("Script failed")) return [output, "error"];
+    return commandResult(output, Number(/code:? (-?\d+)/.exec(header)?.[1] ?? 0));
+  }
+  const wrapped = text.includes('"exit_code"') ? parseEmbedded(text) : undefined;
+  if (isObject(wrapped) && typeof wrapped.output === "string") {
+    const code = isObject(wrapped.metadata) ? wrapped.metadata.exit_code : wrapped.exit_code;
+    if (typeof code === "number") return commandResult(wrapped.output, code);
+  }
+  if (REFUSAL.test(text)) return [text, "denied"];
+  return FAILURE.test(text) ? [text, "error"] : [text];
+}

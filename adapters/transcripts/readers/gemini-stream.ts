@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { anything, id, label, resultText, usageIn } from "../fields.js";
+import { isObject } from "../json.js";
+import type { Reader } from "../reader.js";
+import { quoted, unknownType } from "../warnings.js";
+
+const messageSchema = z.object({ role: z.enum(["user", "assistant"]), content: z.string() });
+const useSchema = z.object({ tool_id: id, tool_name: z.string(), parameters: anything });
+const resultSchema = z.object({ tool_id: id, status: label, output: anything, error: anything });
+
+/** The output of `gemini --output-format stream-json`. */
+export const geminiStream: Reader = {
+  recognises: (record) =>
+    (record.type === "init" && "session_id" in record) ||
+    ((record.type === "tool_use" || record.type === "tool_result") && "tool_id" in record),
+  isLog: true,
+  open: (draft) => ({
+    read(record) {
+      if (record.type === "message") {
+        const { role, content } = messageSchema.parse(record);
+        if (role === "user") draft.prompt("user", content);
+        else {
+          const { texts } = draft.openTurn();
+          texts[0] = (texts[0] ?? "") + content;
+        }
+      } else if (record.type === "tool_use") {
+        const use = useSchema.parse(record);
+        draft.call(draft.openTurn(), use.tool_id, use.tool_name, use.parameters);
+      } else if (record.type === "tool_result") {
+        const { tool_id, status, output, error } = resultSchema.parse(record);
+        draft.result(
+          tool_id,
+          resultText(output ?? (isObject(error) ? error.message : error)),
+          status === "error" ? "error" : "ok",
+        );
+      } else if (record.type === "result") draft.total = usageIn(record.stats);
+      else if (record.type === "error")
+        draft.warnings.add(`Gemini reported an error: ${quoted(record.message)}`);
+      else if (record.type !== "init") throw unknownType(record.type);
+    },
+  }),
+};

@@ -1,0 +1,92 @@
+import * as z from "zod";
+import type { Draft } from "../draft.js";
+import { anything, id, label, list, object, usageIn } from "../fields.js";
+import { isObject, type JsonObject, objectsIn } from "../json.js";
+import { messageText } from "../message.js";
+import type { Reader } from "../reader.js";
+import { readChatCalls, readChatMessage } from "./openai.js";
+import { readResponseItem } from "./openai-responses.js";
+
+const fileSchema = z.object({
+  messages: z.array(z.unknown()),
+  info: z.object({ submission: label }).nullish(),
+});
+const extraSchema = z.object({
+  actions: anything,
+  response: anything,
+  returncode: anything,
+  submission: label,
+});
+const messageSchema = z.object({
+  role: z.string(),
+  content: anything,
+  tool_calls: list,
+  tool_call_id: id,
+  extra: extraSchema.nullish(),
+});
+
+const FENCE = /```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)\r?\n```/gs;
+const RETURN_CODE = /^(?:<returncode>|\{\s*"returncode":\s*)(-?\d+)/;
+const SUBMIT = /COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT/;
+
+/** mini-swe-agent's trajectories, and the bare lists of messages that its early versions saved. */
+export const miniSweAgent: Reader = {
+  recognises: ({ trajectory_format: format, role, content, extra }) =>
+    (typeof format === "string" && format.startsWith("mini-swe-agent")) ||
+    (isObject(extra) && Array.isArray(extra.actions)) ||
+    (role === "user" && openingOf(content).startsWith("<returncode>")) ||
+    (role === "assistant" && openingOf(content).includes("```mswea_bash_command")),
+  open: (draft) => ({
+    read(record) {
+      if (!("messages" in record)) readMessage(draft, record);
+      else {
+        const { messages, info } = fileSchema.parse(record);
+        draft.warnings.each("a message", messages, (message) => readMessage(draft, object.parse(message)));
+        if (info?.submission) draft.answer(info.submission, draft.lastTurn);
+      }
+    },
+  }),
+};
+
+function readMessage(draft: Draft, record: JsonObject): void {
+  if (!("role" in record)) {
+    readResponseItem(draft, record);
+    return;
+  }
+  const message = messageSchema.parse(record);
+  const text = messageText(draft, message.content);
+  const open = draft.lastTurn?.calls.find((call) => !call.answered);
+  const failed = Number(message.extra?.returncode ?? RETURN_CODE.exec(text)?.[1] ?? 0) !== 0;
+  if (message.role === "assistant") readResponse(draft, message, text);
+  else if (message.role === "tool") draft.result(message.tool_call_id, text, failed ? "error" : "ok");
+  else if (message.role === "exit" || (message.role === "user" && open)) {
+    if (open) draft.settle(open, text, failed ? "error" : "ok");
+    const isSubmission = open && SUBMIT.test(open.args) && !RETURN_CODE.test(text);
+    const answer = message.extra?.submission ?? (isSubmission ? text : "");
+    if (answer !== "") draft.answer(answer, draft.lastTurn);
+  } else readChatMessage(draft, record);
+}
+
+function readResponse(
+  draft: Draft,
+  { tool_calls, extra }: z.infer<typeof messageSchema>,
+  text: string,
+): void {
+  const turn = draft.turn(text, {
+    usage: usageIn(isObject(extra?.response) ? extra.response.usage : undefined),
+  });
+  if (tool_calls?.length) readChatCalls(draft, turn, tool_calls);
+  else if (extra?.actions)
+    for (const { command } of objectsIn(extra.actions)) draft.call(turn, undefined, "bash", { command });
+  else {
+    const [first, second] = text.matchAll(FENCE);
+    // The agent runs nothing unless there is exactly one block.
+    if (second) draft.warnings.add("a reply has several command blocks, so none of them ran");
+    else if (first) draft.call(turn, undefined, "bash", { command: first[1]?.trim() });
+  }
+}
+
+function openingOf(content: unknown): string {
+  const text = typeof content === "string" ? content : objectsIn(content)[0]?.text;
+  return typeof text === "string" ? text : "";
+}
