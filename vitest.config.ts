@@ -2,6 +2,9 @@ import { defineConfig } from "vitest/config";
 
 const shared = { setupFiles: ["test/support/isolate.ts"], pool: "forks" } as const;
 
+// These tests read public transcripts that this repository does not carry.
+const conformance = process.env.AGENTDIFF_CONFORMANCE ? [] : ["test/conformance/**"];
+
 export default defineConfig({
   test: {
     maxWorkers: "100%",
@@ -11,7 +14,7 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/real/**"],
+          exclude: ["test/real/**", ...conformance],
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },
