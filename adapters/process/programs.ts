@@ -1,0 +1,17 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+
+/** Where a program is, as a shell would find it, or null. */
+export function findProgram(name: string): string | null {
+  const folders = name.includes("/") ? ["."] : (process.env.PATH ?? "").split(delimiter);
+  return folders.map((folder) => resolve(folder, name)).find(isExecutable) ?? null;
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
