@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { JournalError } from "../../journal/errors.js";
-import { EXIT, reportError, tolerateClosedPipe } from "./exit.js";
+import { EXIT, reportError, tolerateClosedPipe, tolerateHangUp } from "./exit.js";
 import { buildProgram } from "./program.js";
 
 async function main(args: readonly string[]): Promise<void> {
@@ -23,6 +23,7 @@ async function main(args: readonly string[]): Promise<void> {
 }
 
 tolerateClosedPipe();
+tolerateHangUp();
 main(process.argv.slice(2)).catch((error: unknown) => {
   process.exitCode = reportError("agentdiff", error);
 });

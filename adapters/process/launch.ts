@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
 import { constants } from "node:os";
-import { resolve } from "node:path";
-import { execa } from "execa";
-import { errnoOf, messageOf } from "../../journal/errors.js";
 import type { ProcessEnd, ProcessId } from "../../journal/events/process.js";
 import { Family } from "./family.js";
 import { identify, reader } from "./identity.js";
-import { relaySignals } from "./signals.js";
+import { relaySignals, suspendJob } from "./signals.js";
+import { type Agent, type Exit, start, whyNot } from "./start.js";
 import { stopAll } from "./stop.js";
 
 /** How long an agent has to tidy up before it is killed. */
@@ -41,7 +38,10 @@ export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
   };
 
   const stopRelaying = relaySignals({ send: (signal) => agent?.kill(signal), end });
-  const sampler = setInterval(() => family.sample(), reader.sampleMilliseconds);
+  const sampler = setInterval(() => {
+    const isStopped = family.sample().some(({ pid, state }) => pid === agent?.pid && state === "stopped");
+    if (isStopped && !ending) suspendJob();
+  }, reader.sampleMilliseconds);
   const limit = options.timeoutSeconds;
   const timer = limit === undefined ? undefined : setTimeout(expire, Math.min(limit * 1000, LONGEST_TIMER));
   try {
@@ -65,37 +65,6 @@ export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
     clearInterval(sampler);
     clearTimeout(timer);
     stopRelaying();
-  }
-}
-
-interface Exit {
-  exitCode?: number | undefined;
-  signal?: NodeJS.Signals | undefined;
-  durationMs: number;
-  cause?: unknown;
-}
-
-interface Agent {
-  pid: number | undefined;
-  kill: (signal: NodeJS.Signals) => void;
-  exit: Promise<Exit>;
-}
-
-function start({ argv, cwd, env, stdout }: LaunchOptions): Agent {
-  const [program = "", ...args] = argv;
-  try {
-    // No process group of its own: that would cost the agent its terminal and the shell's job control.
-    const child = execa(program, args, {
-      cwd,
-      env: resolve(cwd) === resolve(process.env.PWD ?? cwd) ? env : { PWD: resolve(cwd), ...env },
-      stdio: ["inherit", stdout === "stderr" ? 2 : "inherit", "inherit"],
-      reject: false,
-      cleanup: false,
-      forceKillAfterDelay: false,
-    });
-    return { pid: child.pid, kill: (signal) => child.kill(signal), exit: child };
-  } catch (cause) {
-    return { pid: undefined, kill: () => undefined, exit: Promise.resolve({ durationMs: 0, cause }) };
   }
 }
 
@@ -131,19 +100,4 @@ function notStarted(exit: Exit, { argv: [program = ""], cwd }: LaunchOptions): P
     survivors: [],
     ports: [],
   };
-}
-
-function whyNot(cause: unknown, program: string, cwd: string): string {
-  if (program === "") return "the program's name is empty";
-  if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
-  const code = errnoOf(cause);
-  if (code === "EACCES") return "it is not an executable file, or you may not run it";
-  if (code === "E2BIG") return "its arguments are too long";
-  if (code !== "ENOENT") return messageOf(cause).split("\n")[0]?.replace(/\.$/, "") ?? "";
-  if (/\s/.test(program) && !existsSync(resolve(cwd, program)))
-    return "there is no such program, and a shell line needs sh -c before it";
-  if (!program.includes("/")) return "there is no such program on the PATH";
-  return existsSync(resolve(cwd, program))
-    ? "the interpreter on its first line does not exist"
-    : "there is no such file";
 }

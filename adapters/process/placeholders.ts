@@ -3,8 +3,20 @@ import { dirname, resolve } from "node:path";
 
 /** What srt always closes, besides the paths in its settings. */
 const ALWAYS_CLOSED = [
-  ...[".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".gitconfig", ".gitmodules"],
-  ...[".ripgreprc", ".mcp.json", ".vscode", ".idea", ".claude/commands", ".claude/agents", ".git/hooks"],
+  ".bashrc",
+  ".bash_profile",
+  ".zshrc",
+  ".zprofile",
+  ".profile",
+  ".gitconfig",
+  ".gitmodules",
+  ".ripgreprc",
+  ".mcp.json",
+  ".vscode",
+  ".idea",
+  ".claude/commands",
+  ".claude/agents",
+  ".git/hooks",
 ];
 
 /**

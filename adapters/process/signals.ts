@@ -1,4 +1,5 @@
 import { inspect } from "./identity.js";
+import { watchGroup } from "./witness.js";
 
 type Handlers = Partial<Record<NodeJS.Signals, (signal: NodeJS.Signals) => void>>;
 
@@ -15,17 +16,35 @@ export function relaySignals(agent: {
 }): () => void {
   // The agent shares the wrapper's group, so a key press has reached it already. A second
   // Ctrl-C means "quit" to many agents, where the first only means "stop this step".
-  const unlessTyped = (signal: NodeJS.Signals): void => {
-    if (!inspect(process.pid)?.foreground) agent.send(signal);
-  };
-  return listen({
-    SIGINT: unlessTyped,
-    SIGQUIT: unlessTyped,
+  const group = watchGroup();
+  const sendOnce = (signal: NodeJS.Signals): void =>
+    group.reached(signal, (wasReached) => {
+      if (!wasReached) agent.send(signal);
+    });
+  const stopListening = listen({
+    SIGINT: sendOnce,
+    SIGQUIT: sendOnce,
     SIGUSR1: agent.send,
     SIGUSR2: agent.send,
     SIGTERM: agent.end,
     SIGHUP: agent.end,
   });
+  return () => {
+    stopListening();
+    group.close();
+  };
+}
+
+/**
+ * A full-screen agent reads Ctrl-Z as a key and stops only itself. The shell waits for the wrapper,
+ * so it gives the prompt back only if the whole job stops. `fg` then continues them all.
+ */
+export function suspendJob(): void {
+  try {
+    if (inspect(process.pid)?.foreground) process.kill(-process.pid, "SIGTSTP");
+  } catch {
+    // The wrapper leads no group, so no shell treats it as a job.
+  }
 }
 
 function listen(handlers: Handlers): () => void {
