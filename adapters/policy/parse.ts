@@ -11,6 +11,17 @@ const SYNTAX_HINTS: Record<string, string> = {
   BAD_SCALAR_START: QUOTE_GLOBS,
 };
 
+// What pasting brings along. The parser's own message would not name any of these.
+const STRAYS = [
+  [/^ *```/m, "a Markdown fence is not part of a policy", "Remove the line."],
+  [/^[ \t]*\/[/*] /m, "a policy has no comments of this kind", 'Start a comment with "#", in a YAML file.'],
+  [
+    /^(?: *\w+:| *-| *)\u00a0/m,
+    "YAML does not take a no-break space for a space",
+    "Retype the spaces on this line.",
+  ],
+] as const;
+
 const CONTAINERS =
   /^(filesystem|process|network|limits|rollback|scoring|weights|allow|allow_write|review|deny)$/;
 
@@ -20,7 +31,8 @@ type Refuse = (offset: number, cause: string, hint: string) => JournalError;
 export function parsePolicy(text: string, file: string): Policy {
   const lineCounter = new LineCounter();
   const options = { lineCounter, prettyErrors: false, uniqueKeys: false, logLevel: "error" } as const;
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
+  const source = text.replace(/\r\n?/g, "\n");
+  const document = parseDocument(source, options);
   const refuse: Refuse = (offset, cause, hint) =>
     new JournalError(
       "bad-policy",
@@ -28,6 +40,10 @@ export function parsePolicy(text: string, file: string): Policy {
       { hint },
     );
 
+  for (const [pattern, cause, hint] of STRAYS) {
+    const offset = source.search(pattern);
+    if (offset >= 0) throw refuse(offset, cause, hint);
+  }
   const value = plainValue(document, refuse);
   const parsed = policySchema.safeParse(value, { reportInput: true });
   const faults = parsed.success ? globFaults(parsed.data) : schemaFaults(parsed.error.issues);
