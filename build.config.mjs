@@ -30,7 +30,7 @@ if (!process.argv.includes("--programs")) {
 }
 
 await build({
-  entryPoints: { agentdiff: "adapters/cli/agentdiff.ts" },
+  entryPoints: { agentdiff: "adapters/cli/agentdiff.ts", rundiff: "adapters/cli/rundiff.ts" },
   outdir: "dist/bin",
   outExtension: { ".js": ".cjs" },
   bundle: true,
@@ -47,4 +47,4 @@ await build({
   },
   logLevel: "warning",
 });
-chmodSync("dist/bin/agentdiff.cjs", 0o755);
+for (const name of ["agentdiff", "rundiff"]) chmodSync(`dist/bin/${name}.cjs`, 0o755);

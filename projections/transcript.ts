@@ -18,6 +18,8 @@ export interface Call {
   /** `unanswered` until a result is recorded. */
   status: DataOf<"tool.returned">["status"] | "unanswered";
   result?: Payload | undefined;
+  /** Set when `result` is only an excerpt: the SHA-256 of the whole text. */
+  digest?: string | undefined;
 }
 
 /** What an agent said it did. */
@@ -79,13 +81,19 @@ function pairCalls(events: readonly TranscriptEvent[]): Pick<Transcript, "calls"
       const open = waiting.get(data.call_id) ?? [];
       // A paused call that is asked for again is being resumed, and stays one step.
       if (open.at(-1)?.status === "paused" && open.at(-1)?.tool === data.tool) continue;
-      const call: Call = { step: calls.length + 1, status: "unanswered", result: undefined, ...data };
+      const call: Call = {
+        step: calls.length + 1,
+        status: "unanswered",
+        result: undefined,
+        digest: undefined,
+        ...data,
+      };
       calls.push(call);
       open.push(call);
       waiting.set(data.call_id, open);
     } else if (type === "tool.returned") {
       const call = takeAnswered(waiting, data);
-      if (call) Object.assign(call, { status: data.status, result: data.result });
+      if (call) Object.assign(call, { status: data.status, result: data.result, digest: data.digest });
       else orphans++;
     }
   }

@@ -1,6 +1,5 @@
 import { CommanderError } from "commander";
-import { JournalError } from "../../journal/errors.js";
-import { EXIT, reportError, tolerateClosedPipe, tolerateHangUp } from "./exit.js";
+import { EXIT, reportError, tolerateClosedPipe, tolerateHangUp, usageError } from "./exit.js";
 import { buildProgram } from "./program.js";
 
 async function main(args: readonly string[]): Promise<void> {
@@ -15,10 +14,7 @@ async function main(args: readonly string[]): Promise<void> {
       return;
     }
     const known = program.commands.some((command) => command.name() === args[0]);
-    const cause = error.message.replace(/^error: /, "").replaceAll("\n", " ");
-    throw new JournalError("usage", /[.)]$/.test(cause) ? cause : `${cause}.`, {
-      hint: `See "agentdiff ${known ? `${args[0]} ` : ""}--help".`,
-    });
+    throw usageError(error, known ? `agentdiff ${args[0]}` : "agentdiff");
   }
 }
 

@@ -41,6 +41,14 @@ export function reportError(program: string, error: unknown): number {
   return known ? EXIT_BY_CODE[error.code] : EXIT.failure;
 }
 
+/** What the argument parser objected to, with a pointer to the help of `invocation`. */
+export function usageError(error: Error, invocation: string): JournalError {
+  const cause = error.message.replace(/^error: /, "").replaceAll("\n", " ");
+  return new JournalError("usage", /[.)]$/.test(cause) ? cause : `${cause}.`, {
+    hint: `See "${invocation} --help".`,
+  });
+}
+
 /** A reader such as `head` may close the pipe early, which is no failure. */
 export function tolerateClosedPipe(): void {
   process.stdout.on("error", (error) => {

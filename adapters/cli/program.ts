@@ -6,6 +6,7 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 /** Each command's code loads only when it is named, which keeps start-up short. */
 const COMMANDS: Record<string, Loader> = {
   policy: () => import("./commands/policy.js"),
+  rundiff: () => import("./commands/rundiff.js"),
 };
 
 /** Builds the `agentdiff` program with the named command, or with all of them. */

@@ -1,0 +1,115 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { JournalError } from "../../../journal/errors.js";
+import { PRODUCT_VERSION } from "../../../journal/version.js";
+import { GATES, type Gate, gatesMet } from "../../../projections/rundiff/gate.js";
+import type { RunDiff } from "../../../projections/rundiff/report.js";
+import { compareRuns } from "../../rundiff/compare.js";
+import { markdownLines } from "../../rundiff/markdown.js";
+import { sarifOf } from "../../rundiff/sarif.js";
+import { summaryLines } from "../../rundiff/summary.js";
+import { TRANSCRIPT_FORMATS, type TranscriptFormat } from "../../transcripts/formats.js";
+import { reportError } from "../exit.js";
+import { collect } from "../options.js";
+import { painter, printJson, printLines, warn } from "../terminal.js";
+
+/** Like diff(1), and unlike the other commands. */
+export const RUNDIFF_EXIT = { ok: 0, gate: 1, error: 2 } as const;
+
+interface Options {
+  format: TranscriptFormat | "auto";
+  ignoreKeys?: string[];
+  baseline?: string[];
+  failOn?: Gate[];
+  json?: boolean;
+  sarif?: boolean;
+  markdown?: boolean;
+  color: boolean;
+}
+
+export function register(program: Command): void {
+  defineRundiff(program.command("rundiff"), "agentdiff rundiff");
+}
+
+/** Gives a command the arguments and action that `rundiff` and `agentdiff rundiff` share. */
+export function defineRundiff(command: Command, invocation: string): Command {
+  return command
+    .description("Show how an agent's behaviour differs between two runs.")
+    .version(PRODUCT_VERSION)
+    .usage("[options] <baseline> <candidate>")
+    .argument("<baseline>", 'a transcript file, or "-" for standard input')
+    .argument("[candidate]", "the run to compare with it")
+    .addOption(
+      new Option("--format <format>", "the format of the files")
+        .choices(["auto", ...TRANSCRIPT_FORMATS])
+        .default("auto"),
+    )
+    .option("--ignore-keys <globs>", "keys to leave out of arguments and JSON results: a,b,glob*", commaList)
+    .option(
+      "--baseline <run>",
+      "one more baseline; a difference counts only if no baseline shows it",
+      collect,
+    )
+    .option(
+      "--fail-on <kinds>",
+      `exit 1 on these, separated by commas: ${GATES.join(", ")} (default: none)`,
+      gateList,
+    )
+    .addOption(new Option("--json", "print the report as JSON").conflicts(["sarif", "markdown"]))
+    .addOption(new Option("--sarif", "print it as SARIF 2.1.0").conflicts("markdown"))
+    .option("--markdown", "print it as a comment for a pull request")
+    .option("--no-color", "never use colour")
+    .addHelpText(
+      "after",
+      `\nExit codes: 0 done, 1 --fail-on was met, 2 error.\n\nExample:\n  ${invocation} old.jsonl new.jsonl --ignore-keys request_id,'*_ms' --fail-on new-surface`,
+    )
+    .action(async (first: string, second: string | undefined, options: Options) => {
+      try {
+        await run(second === undefined ? [first] : [first, second], options);
+      } catch (error) {
+        reportError(invocation, error);
+        process.exitCode = RUNDIFF_EXIT.error;
+      }
+    });
+}
+
+async function run(names: readonly string[], options: Options): Promise<void> {
+  const candidate = names.at(-1);
+  const [baseline, ...otherBaselines] = [...names.slice(0, -1), ...(options.baseline ?? [])];
+  if (baseline === undefined || candidate === undefined) {
+    throw new JournalError("usage", "Only one run was given.", {
+      hint: "Name a baseline and then a candidate.",
+    });
+  }
+  const diff = await compareRuns(baseline, candidate, { ...options, otherBaselines });
+  const met = gatesMet(diff, options.failOn ?? []);
+  const exitCode = met.length > 0 ? RUNDIFF_EXIT.gate : RUNDIFF_EXIT.ok;
+  process.exitCode = exitCode;
+  if (options.json) printJson({ ...diff, gates_met: met, exit_code: exitCode });
+  else printLines(render(diff, options));
+  for (const warning of diff.warnings) warn(warning);
+  if (met.length > 0 && !options.json) process.stderr.write(`--fail-on was met: ${met.join(", ")}\n`);
+}
+
+function render(diff: RunDiff, options: Options): string[] {
+  if (options.sarif) return [JSON.stringify(sarifOf(diff), null, 2)];
+  return options.markdown ? markdownLines(diff) : summaryLines(diff, painter(options.color));
+}
+
+function commaList(text: string, earlier: readonly string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .split(",")
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
+function gateList(text: string, earlier: readonly Gate[] = []): Gate[] {
+  const gates = text.split(",").map((name) => {
+    const gate = GATES.find((known) => known === name.trim());
+    if (!gate) throw new InvalidArgumentError(`The kinds are ${GATES.join(", ")}.`);
+    return gate;
+  });
+  return [...earlier, ...gates];
+}

@@ -1,0 +1,14 @@
+import { Command, CommanderError } from "commander";
+import { defineRundiff, RUNDIFF_EXIT } from "./commands/rundiff.js";
+import { reportError, tolerateClosedPipe, usageError } from "./exit.js";
+
+const program = new Command("rundiff").exitOverride().configureOutput({ outputError: () => undefined });
+
+tolerateClosedPipe();
+defineRundiff(program, "rundiff")
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    reportError("rundiff", error instanceof CommanderError ? usageError(error, "rundiff") : error);
+    process.exitCode = RUNDIFF_EXIT.error;
+  });

@@ -1,0 +1,31 @@
+import type { RunDiff, SideSummary } from "../../projections/rundiff/report.js";
+import { codeBlock, codeSpan, table } from "../report/markdown.js";
+import { CAVEAT, figuresOf, sectionsOf } from "./sections.js";
+import { clip } from "./wording.js";
+
+/** GitHub refuses a comment of more than 65,536 characters. */
+const LONGEST_COMMENT = 60_000;
+const MOST_ENTRIES = 32;
+const MOST_WARNINGS = 20;
+const WARNING_WIDTH = 300;
+
+/** The report for a pull request. Its lists are halved until it fits into one comment. */
+export function markdownLines(diff: RunDiff, most = MOST_ENTRIES): string[] {
+  const side = ({ source, format }: SideSummary): string => `${codeSpan(source)} (${format})`;
+  const warnings = diff.warnings.slice(0, MOST_WARNINGS).map((warning) => clip(warning, WARNING_WIDTH));
+  const lines = [
+    `## rundiff: ${diff.has_differences ? "the runs differ" : "no differences"}`,
+    "",
+    ...[diff.baseline, ...diff.other_baselines].map((baseline) => `- Baseline: ${side(baseline)}`),
+    `- Candidate: ${side(diff.candidate)}`,
+    `- Matched calls: ${diff.matched}`,
+    "",
+    ...table(["", "Baseline", "Candidate"], figuresOf(diff)),
+    ...[...sectionsOf(diff, most), { title: "Warnings", lines: warnings }]
+      .filter((section) => section.lines.length > 0)
+      .flatMap((section) => ["", `### ${section.title}`, "", ...codeBlock(section.lines, "diff")]),
+    "",
+    `_${CAVEAT}_`,
+  ];
+  return most > 1 && lines.join("\n").length > LONGEST_COMMENT ? markdownLines(diff, most / 2) : lines;
+}

@@ -1,0 +1,83 @@
+import { type Alignment, align } from "./align.js";
+import { reorderedPairs } from "./order.js";
+import type { CallDifferences, LoneCall, MatchedCall, ResultDivergence, ValueChange } from "./report.js";
+import { failed, type Results, summaryOf } from "./results.js";
+import type { Pair, Step } from "./steps.js";
+import { changesBetween, shown } from "./values.js";
+import { Variation } from "./variation.js";
+
+/** The differences between two runs' calls, less those that one of the `others` shows as well. */
+export function compareCalls(
+  baseline: readonly Step[],
+  candidate: readonly Step[],
+  others: readonly (readonly Step[])[],
+  results: Results,
+): CallDifferences {
+  const alignRuns = (left: readonly Step[], right: readonly Step[]): Alignment =>
+    align({ baseline: left, candidate: right }, (step) => results.outcomeOf(step.call));
+  const { pairs, added, removed } = alignRuns(baseline, candidate);
+  const usual = new Variation(
+    others.map((other) => alignRuns(other, candidate)),
+    others.map((other) => alignRuns(baseline, other)),
+  );
+  const resultChanges = (pair: Pair): ValueChange[] | undefined =>
+    results.differences(pair.baseline.call, pair.candidate.call);
+  return {
+    matched: pairs.length,
+    added: added.filter((step) => !usual.makes(step)).map((step) => lone(step, results)),
+    removed: removed.filter((step) => !usual.omits(step)).map((step) => lone(step, results)),
+    reordered: reorderedPairs(pairs)
+      .filter((pair) => !usual.orders(pair.candidate))
+      .map(matched),
+    arg_changes: pairs.flatMap((pair) => {
+      const changes = usual.unseen(pair, argumentChanges);
+      return changes ? { ...matched(pair), changes } : [];
+    }),
+    result_divergence: pairs.flatMap((pair) => {
+      const changes = usual.unseen(pair, resultChanges);
+      return changes ? divergence(pair, changes, results) : [];
+    }),
+    new_errors: pairs
+      .filter((pair) => failed(pair.candidate.call) && !failed(pair.baseline.call))
+      .filter((pair) => !usual.partnersOf(pair.candidate).some((other) => failed(other.baseline.call)))
+      .map((pair) => ({
+        ...matched(pair),
+        status: pair.candidate.call.status,
+        result_summary: summaryOf(pair.candidate.call),
+      })),
+  };
+}
+
+function argumentChanges({ baseline, candidate }: Pair): ValueChange[] | undefined {
+  if (baseline.request === candidate.request) return undefined;
+  return changesBetween(baseline.request.args, candidate.request.args);
+}
+
+function matched({ baseline, candidate }: Pair): MatchedCall {
+  return { tool: candidate.request.tool, baseline_index: baseline.index, candidate_index: candidate.index };
+}
+
+function lone({ index, request, call }: Step, results: Results): LoneCall {
+  return {
+    index,
+    tool: request.tool,
+    args: shown(request.args),
+    status: call.status,
+    result_hash: results.hashOf(call),
+    result_summary: summaryOf(call),
+  };
+}
+
+function divergence(pair: Pair, changes: ValueChange[], results: Results): ResultDivergence {
+  const [before, after] = [pair.baseline.call, pair.candidate.call];
+  return {
+    ...matched(pair),
+    baseline_status: before.status,
+    candidate_status: after.status,
+    baseline_hash: results.hashOf(before),
+    candidate_hash: results.hashOf(after),
+    baseline_summary: summaryOf(before),
+    candidate_summary: summaryOf(after),
+    changes,
+  };
+}

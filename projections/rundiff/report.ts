@@ -1,0 +1,103 @@
+import type { Call } from "../transcript.js";
+
+/** One difference between two JSON values. Numbers past 2^53 are given as strings of their digits. */
+export interface ValueChange {
+  /** Such as `filter.tags[0]`. It is `(raw)` where the text as a whole differs. */
+  path: string;
+  change: "added" | "removed" | "changed";
+  old?: unknown;
+  new?: unknown;
+}
+
+export interface SideSummary {
+  source: string;
+  format: string;
+  stats: {
+    calls: number;
+    turns: number;
+    user_turns: number;
+    unique_tools: number;
+    /** Null where the run reported no count. */
+    tokens: { input: number | null; output: number | null; total: number | null };
+  };
+  tool_sequence: string[];
+}
+
+/** A call that only one run made. Indexes count a run's calls from 0. */
+export interface LoneCall {
+  index: number;
+  tool: string;
+  args: unknown;
+  status: Call["status"];
+  result_hash: string | null;
+  result_summary: string | null;
+}
+
+export interface MatchedCall {
+  tool: string;
+  baseline_index: number;
+  candidate_index: number;
+}
+
+export interface ArgumentChange extends MatchedCall {
+  changes: ValueChange[];
+}
+
+export interface ResultDivergence extends MatchedCall {
+  baseline_status: Call["status"];
+  candidate_status: Call["status"];
+  baseline_hash: string | null;
+  candidate_hash: string | null;
+  baseline_summary: string | null;
+  candidate_summary: string | null;
+  /** By key for JSON, else the first line that differs. Empty when only the status does. */
+  changes: ValueChange[];
+}
+
+export interface NewError extends MatchedCall {
+  status: Call["status"];
+  result_summary: string | null;
+}
+
+export interface AnswerComparison {
+  /** From 0 to 1, or null when an answer has expired. */
+  similarity: number | null;
+  method: "characters" | "words";
+  identical: boolean;
+  baseline: string | null;
+  candidate: string | null;
+}
+
+export type SurfaceKind = "tool" | "host" | "path" | "dir" | "write" | "command";
+
+export interface NewSurface {
+  kind: SurfaceKind;
+  value: string;
+  calls: number[];
+  example_tool: string;
+  risk_note: string;
+}
+
+export interface CallDifferences {
+  matched: number;
+  added: LoneCall[];
+  removed: LoneCall[];
+  reordered: MatchedCall[];
+  arg_changes: ArgumentChange[];
+  result_divergence: ResultDivergence[];
+  new_errors: NewError[];
+}
+
+/** How a candidate run behaved differently from its baseline. */
+export interface RunDiff extends CallDifferences {
+  rundiff_version: string;
+  baseline: SideSummary;
+  /** Further baselines. A difference that one of them shows as well is left out. */
+  other_baselines: SideSummary[];
+  candidate: SideSummary;
+  final_answer: AnswerComparison;
+  new_surface: NewSurface[];
+  heuristic: true;
+  has_differences: boolean;
+  warnings: string[];
+}

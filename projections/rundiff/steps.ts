@@ -1,0 +1,64 @@
+import type { Call } from "../transcript.js";
+import { canonical, type IgnoreKey, readValue } from "./values.js";
+
+/** A tool with its arguments. Calls that ask for the same thing share one, in whichever run. */
+export interface Request {
+  readonly id: number;
+  readonly tool: string;
+  readonly args: unknown;
+}
+
+/** A call, made ready for comparing. */
+export interface Step {
+  readonly index: number;
+  /** Steps with the same rank were asked for in one turn, and have no order among themselves. */
+  readonly rank: number;
+  readonly request: Request;
+  readonly call: Call;
+}
+
+export interface Pair {
+  readonly baseline: Step;
+  readonly candidate: Step;
+}
+
+/** Makes the steps of all the runs in one comparison, and reads each distinct argument text once. */
+export class StepMaker {
+  /** By tool, then by the arguments as written and in canonical form. */
+  private readonly requests = new Map<string, Map<string, Request>>();
+  private count = 0;
+
+  constructor(private readonly ignore: IgnoreKey | undefined) {}
+
+  stepsOf(calls: readonly Call[]): Step[] {
+    const turnStarts = new Map<number, number>();
+    return calls.map((call, index) => {
+      if (call.turn !== undefined && !turnStarts.has(call.turn)) turnStarts.set(call.turn, index);
+      return { index, rank: turnStarts.get(call.turn ?? -1) ?? index, request: this.requestOf(call), call };
+    });
+  }
+
+  private requestOf({ tool, args: payload }: Call): Request {
+    const text = "text" in payload ? payload.text : `(expired ${payload.blob.slice(0, 12)})`;
+    const known = this.requests.get(tool) ?? new Map<string, Request>();
+    let request = known.get(text);
+    if (request) return request;
+    // Formats spell "no arguments" in several ways.
+    const args = /\S/.test(text) ? (readValue(text, this.ignore) ?? {}) : {};
+    const spelling = canonical(args);
+    request = known.get(spelling) ?? { id: this.count++, tool, args };
+    this.requests.set(tool, known.set(text, request).set(spelling, request));
+    return request;
+  }
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
