@@ -13,6 +13,10 @@ const ASSIGNMENT = new RegExp(
 const OPENING_QUOTE = /[bfr]?\\{0,7}["'`]/y;
 const BARE_WORD = /[^\s"'`\\,;&|()<>]*/y;
 const IDENTIFIER = /^[*!@:]?[a-z_$][\w$]*(?:(?:\??\.|::)[a-z_$][\w$]*)*[!?.:\]}]*$/i;
+const ENV_NAME = /^[A-Z\d_]+$/;
+const DECLARATION = /(?:\b(?:const|let|var|val|mut|this|self)[ .]|\$\{)$/;
+const EXPRESSION = /^(?:[[{]|[\w$.]+\[|(?:process\.env|os|self|this|args|config)\.)/;
+const CALL_OR_LOOKUP = /^[\w.]+(?:\(.*\)|\[.*\]);?$/;
 const SIZED_TYPE = /^(?:[iuf]|u?int|float|bytes)\d+(?:array)?$/i;
 
 interface Assignment {
@@ -38,7 +42,7 @@ export function assignedSecrets(text: string): Span[] {
     const quote = matchAt(OPENING_QUOTE, text, start);
     const value = quote ? quotedValue(text, assignment, quote) : bareValue(text, assignment);
     if (value.secret) spans.push({ start: value.start, end: value.end });
-    // No text is read twice as a value, which keeps the search linear.
+    // Going on after the value, and not within it, keeps the search linear.
     ASSIGNMENT.lastIndex = value.end;
   }
   return spans;
@@ -72,46 +76,47 @@ function closingQuote(text: string, from: number, quote: string): number {
 }
 
 function bareValue(text: string, assignment: Assignment): Value {
-  const { name, separator, before } = assignment;
   const scheme = schemeLength(text.slice(assignment.start, assignment.start + 20));
   const start = assignment.start + scheme;
-  const whole = (value: string): Value => ({
-    start,
-    end: start + value.length,
-    secret: isSecretValue(name, value),
-  });
-  if (text.startsWith(REDACTED, start)) return whole(REDACTED);
-  if (/cookie$/i.test(name) && separator.startsWith(":") && matchAt(/[\w.-]{1,100}=/y, text, start)) {
-    return whole(matchAt(/[^\r\n"'\\]*(?:(?<==)"[^\r\n"]*"[^\r\n"'\\]*)?/y, text, start));
+  const line = text.startsWith(REDACTED, start) ? REDACTED : restOfLine(text, start, assignment);
+  const value = line || matchAt(BARE_WORD, text, start);
+  const end = start + value.length;
+  const after = text.slice(end, end + 3);
+  // After a scheme comes its credential, except in prose such as "token: basic usage is free".
+  const isProse = /^[a-z]{1,7}$/.test(value) && after.startsWith(" ");
+  const literal = line !== "" || (scheme > 0 ? !isProse : isLiteral(value.slice(0, 200), after, assignment));
+  return { start, end, secret: literal && isSecretValue(assignment.name, value) };
+}
+
+/** The value of a cookie header or of a line in an env file, which may hold what would end a shell word. */
+function restOfLine(text: string, start: number, { name, separator, before }: Assignment): string {
+  if (/cookie$/i.test(name) && separator.startsWith(":")) {
+    return matchAt(/[\w.-]{1,100}=(?:"[^\r\n"]*")?[^\r\n"'\\]*/y, text, start);
   }
-  // A line of an env file may hold characters that would end a shell word.
-  if (separator === "=" && /^(?:export )?$/.test(before) && name === name.toUpperCase()) {
-    const line = matchAt(/[^\s"'`\\]+(?=\r?\n|$)/y, text, start);
-    if (line && !/^[\w.]+(?:\(.*\)|\[.*\]);?$/.test(line.slice(0, 200))) return whole(line);
-  }
-  const word = matchAt(BARE_WORD, text, start);
-  const after = text.slice(start + word.length, start + word.length + 3);
-  const value = whole(word);
-  value.secret &&=
-    scheme > 0
-      ? !/^[a-z]{1,7}$/.test(word) || !after.startsWith(" ")
-      : isLiteral(word.slice(0, 200), after, assignment);
-  return value;
+  if (separator !== "=" || !/^(?:export )?$/.test(before) || !ENV_NAME.test(name)) return "";
+  const line = matchAt(/[^\s"'`\\]+(?=\r?\n|$)/y, text, start);
+  return CALL_OR_LOOKUP.test(line.slice(0, 200)) ? "" : line;
 }
 
 /** Whether an unquoted word is the secret itself, and not code or prose that speaks of one. */
-function isLiteral(word: string, after: string, { name, separator, before }: Assignment): boolean {
-  if ((/^[(<]/.test(after) && !/[@#%^]/.test(word)) || /^(?:[[{]|[\w$.]+\[)/.test(word)) return false;
+function isLiteral(word: string, after: string, assignment: Assignment): boolean {
+  const { name, separator, before } = assignment;
+  const isCall = /^[(<]/.test(after) && !/[@#%^]/.test(word);
+  if (isCall || EXPRESSION.test(word) || DECLARATION.test(before)) return false;
+  // A help text names a flag's value in capitals.
   if (name.startsWith("--")) return separator === "=" || !/^(?:-|[A-Z_]+$)/.test(word);
-  if (/\b(?:const|let|var|val|mut|this|self)[ .]$/.test(before) || before.endsWith("${")) return false;
+  // Outside a list of keyword arguments, `name=word` is an environment variable or a query.
   const inList = /^[,)]/.test(after) || /[(,] ?$/.test(before);
-  if (separator === "=" && !inList && !/^(?:process\.env|os|self|this|args|config)\./.test(word)) return true;
+  if (separator === "=" && (!inList || ENV_NAME.test(name))) return true;
   if (!IDENTIFIER.test(word)) return word.length >= 4 && !word.startsWith("/");
   if (looksRandom(word)) return true;
   if (inList || after.startsWith(";") || /[.:]\w/.test(word) || SIZED_TYPE.test(word)) return false;
-  if (/\d/.test(word)) return word.length >= 6;
-  // What remains is a plain word, which is a value only as a whole line of YAML or as a header.
+  return /\d/.test(word) ? word.length >= 6 : isSetting(word, after, assignment);
+}
+
+/** A plain word is a value only in an `X-` header, or as a whole line of YAML that names no type. */
+function isSetting(word: string, after: string, { name, separator, before }: Assignment): boolean {
+  if (!/^: +$/.test(separator)) return false;
   const alone = /^[\s-]*$/.test(before) && /^(?:$|\r?\n| #)/.test(after);
-  const isSetting = alone && (/^[a-z]+$/.test(word) || /^[A-Z_]+$/.test(name)) && word !== name;
-  return separator.startsWith(": ") && !separator.includes("=") && (isSetting || /^x-/i.test(name));
+  return /^x-/i.test(name) || (alone && word !== name && (/^[a-z]+$/.test(word) || ENV_NAME.test(name)));
 }

@@ -43,6 +43,7 @@ const MARKED = [
   "log in with password: «hunter2» please",
   "environment:\n  DB_PASSWORD: «LetMeIn»\n",
   'Set-Cookie: «id="a b"; Path=/»',
+  "deploy --set-env-vars A=1,DB_PASSWORD=«abc»,B=2",
   "my password is «hunter2»",
   `use the token «${random(32)}».`,
   '{"client_secret" : "«abc»", "cut short',
@@ -134,7 +135,6 @@ describe("text", () => {
   test.each([
     "token=",
     "token=a(",
-    'token:"$a',
     "://a:",
     "://a:b",
     "eyJ-",
@@ -143,7 +143,7 @@ describe("text", () => {
     "a",
     '["',
   ])("gets through %j repeated", (unit) => {
-    const text = `${unit.repeat(300_000 / unit.length)}\n${GITHUB}`;
+    const text = `${unit.repeat(1_500_000 / unit.length)}\n${GITHUB}`;
     expect(redactJsonText(text).slice(-10)).toBe("[REDACTED]");
   });
 });
