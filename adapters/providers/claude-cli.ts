@@ -48,7 +48,8 @@ export function claudeCli(call: Call): Exchange {
         CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(call.maxOutputTokens),
       }),
     },
-    stdin: call.prompt,
+    // The client answers a leading slash itself, as a command, even with commands switched off.
+    stdin: call.prompt.replace(/^\s*\//, "Question: /"),
   };
   return {
     preview: { transport: "process", ...command },

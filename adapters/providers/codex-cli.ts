@@ -31,6 +31,9 @@ const NO_EXTRAS = [
   'web_search="disabled"',
 ];
 
+// A user's settings may let a model approve a write beyond the sandbox.
+const NO_APPROVALS = ["--config", 'approval_policy="never"'];
+
 const serversSchema = z.array(z.object({ name: z.string() }));
 
 const readEvent = eventReader(
@@ -51,7 +54,7 @@ export function codexCli(call: Call): Exchange {
   const program = programOf(call, "codex");
   const model = call.model === undefined ? [] : ["--model", call.model];
   const command = (more: string[]): Command => ({
-    argv: [program, ...READ_ONLY, ...NO_EXTRAS, ...model, ...more, "-"],
+    argv: [program, ...READ_ONLY, ...NO_APPROVALS, ...NO_EXTRAS, ...model, ...more, "-"],
     env: {},
     stdin: joinedPrompt(call),
   });
@@ -87,8 +90,7 @@ async function read(draft: Draft, stdout: AsyncIterable<string>): Promise<boolea
     }
     if (event?.type === "turn.completed") {
       finished = true;
-      // Codex reports zeros when the server gave no counts, and no real request has zero input tokens.
-      if (event.usage?.input_tokens) draft.count(event.usage.input_tokens, event.usage.output_tokens);
+      draft.count(event.usage?.input_tokens, event.usage?.output_tokens);
     }
   }
   return finished;

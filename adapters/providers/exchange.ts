@@ -35,8 +35,9 @@ export class Draft {
   }
 
   count(input: TokenCount, output: TokenCount): void {
-    if (typeof input === "number") this.answer.usage.input = input;
-    if (typeof output === "number") this.answer.usage.output = output;
+    // Clients and gateways report zeros for counts that they lack. No real request has zero input tokens.
+    if (input) this.answer.usage.input = input;
+    if (output || (output === 0 && this.answer.usage.input)) this.answer.usage.output = output;
   }
 }
 

@@ -1,6 +1,8 @@
 // Three SDKs and three clients fail in their own ways. This file turns those into one vocabulary.
 import { stripVTControlCharacters } from "node:util";
 import { type ModelAnswer, ProviderError, type ProviderFault } from "../../cortex/provider.js";
+import { redactText } from "../../journal/redact.js";
+import { REDACTED } from "../../journal/secrets/span.js";
 import type { Call } from "./settings.js";
 
 /** Thrown inside a transport, which knows what happened but not how to say it. */
@@ -115,11 +117,12 @@ const SHORTEST_SECRET = 8;
 
 /** Outside text as one short line, without the value of any variable that may hold a key. */
 function quote(text: string, { apiKeyEnv }: Call): string {
-  const line = Object.entries(process.env)
+  const masked = Object.entries(process.env)
     .filter(([name]) => name === apiKeyEnv || /KEY|TOKEN|SECRET|PASSWORD/i.test(name))
     .map(([, value = ""]) => value.trim())
     .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), stripVTControlCharacters(text))
+    .reduce((rest, secret) => rest.replaceAll(secret, REDACTED), stripVTControlCharacters(text));
+  const line = redactText(masked)
     .replace(/[\s\p{Cc}\p{Cf}]+/gu, " ")
     .trim();
   return line.length > LONGEST_DETAIL ? `${line.slice(0, LONGEST_DETAIL).toWellFormed()}…` : line;

@@ -110,7 +110,7 @@ describe.each([
     ["unknown-model", 404, unknownModel, /does not know the model m1/],
     ["rate-limit", 429, body("Slow down"), /rate limit.*Slow down/],
     ["context-too-small", 400, tooLong, /does not fit the context of the model m1/],
-    ["failed", 500, body(`Echo:\n\u001b[2J${KEY}`), /answered 500 \(Echo: \[redacted\]\)/],
+    ["failed", 500, body(`Echo:\n\u001b[2J${KEY}`), /answered 500 \(Echo: \[REDACTED\]\)/],
     ["failed", 404, body("No such route"), /answered 404/],
   ])("reports %s for status %i, after one attempt", async (fault, status, body, message) => {
     const error = await failure(provider, { error: { status, body } });
@@ -221,7 +221,7 @@ describe.each([
     vi.stubEnv("ANTHROPIC_AUTH_TOKEN", KEY);
     const echo = { error: { status: 400, body: { error: { message: "work-0123456789" } } } };
     const error = await failure(provider, echo, {}, { apiKeyEnv: "WORK" });
-    expect(error.message).toContain("([redacted])");
+    expect(error.message).toContain("([REDACTED])");
     expect(server.requests[0].headers.authorization).toBe("Bearer work-0123456789");
     expect(JSON.stringify(server.requests)).not.toContain(KEY);
   });
