@@ -1,0 +1,113 @@
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { createProvider } from "../../../adapters/providers/create.js";
+import { createEmbedder } from "../../../adapters/providers/embedder.js";
+import { embeddingModel, MODEL_CONTEXT, replyingModel } from "../support/gguf.js";
+import { startOllama } from "../support/ollama.js";
+
+const REPLY = "It wrote .env [20261225T085054Z-1a7831c3ed94].";
+const REQUEST = { system: "Cite runs.", prompt: "Why?" };
+
+let ollama;
+beforeAll(async () => {
+  vi.stubEnv("DUMMY_KEY", "dummy");
+  ollama = await startOllama({
+    replying: replyingModel(REPLY),
+    endless: replyingModel("more ", { endless: true }),
+    embedding: embeddingModel(),
+  });
+});
+afterAll(() => ollama.close());
+
+function ask(provider, model, request = {}) {
+  const endpoint = provider === "openai-api" ? `${ollama.url}/v1` : ollama.url;
+  const apiKeyEnv = provider === "ollama-api" ? undefined : "DUMMY_KEY";
+  return createProvider({ provider, model, endpoint, apiKeyEnv }).ask({ ...REQUEST, ...request });
+}
+
+describe.each(["anthropic-api", "openai-api", "ollama-api"])("%s", (provider) => {
+  test("gets the model's answer and counts", async () => {
+    const answer = await ask(provider, "replying");
+    expect(answer).toMatchObject({ text: REPLY, model: "replying", usage: { output: 2 } });
+    expect(answer.usage.input).toBeGreaterThanOrEqual((REQUEST.system + REQUEST.prompt).length);
+  });
+
+  test("notices that the answer was cut off", async () => {
+    await expect(ask(provider, "endless", { maxOutputTokens: 3 })).rejects.toMatchObject({
+      fault: "cut-off",
+      partial: { text: "more more more ", usage: { output: 3 } },
+    });
+  });
+
+  test("cancels an answer that is under way", async () => {
+    const control = new AbortController();
+    const asked = ask(provider, "endless", { signal: control.signal, onText: () => control.abort() });
+    await expect(asked).rejects.toMatchObject({
+      fault: "cancelled",
+      partial: { text: expect.stringMatching(/^more /) },
+    });
+  });
+
+  test("names a model that is not there", async () => {
+    await expect(ask(provider, "absent")).rejects.toMatchObject({ fault: "unknown-model" });
+  });
+});
+
+test("openai-api warns that Ollama ignores the previous response", async () => {
+  const { warnings } = await ask("openai-api", "replying", { previousResponseId: "resp_1" });
+  expect(warnings).toEqual([expect.stringMatching(/ignored --previous-response-id/)]);
+});
+
+describe("the context size", () => {
+  const prompt = "x".repeat(6000);
+
+  test("a request that sets none loses part of a long prompt, and ollama-api does not", async () => {
+    const body = JSON.stringify({
+      model: "replying",
+      messages: [{ role: "user", content: prompt }],
+      stream: false,
+    });
+    const plain = await (await fetch(`${ollama.url}/api/chat`, { method: "POST", body })).json();
+    expect(plain.prompt_eval_count).toBeLessThan(prompt.length);
+    expect((await ask("ollama-api", "replying", { prompt })).usage.input).toBeGreaterThan(prompt.length);
+  });
+
+  test("a prompt beyond the model's own context fails aloud", async () => {
+    await expect(
+      ask("ollama-api", "replying", { prompt: "x".repeat(MODEL_CONTEXT + 1) }),
+    ).rejects.toMatchObject({ fault: "context-too-small" });
+  });
+
+  test("so does a context that fills up during the answer", async () => {
+    await expect(
+      ask("ollama-api", "endless", { prompt: "x".repeat(4075), maxOutputTokens: 100 }),
+    ).rejects.toMatchObject({
+      fault: "context-too-small",
+      partial: { text: expect.stringMatching(/^more /) },
+    });
+  });
+});
+
+describe("embeddings", () => {
+  const embed = (texts, options = {}) =>
+    createEmbedder({ model: "embedding", endpoint: ollama.url, ...options }).embed(texts);
+
+  test("each text gets its own vector, in order", async () => {
+    const together = await embed(["login timeout", "deleted .env"]);
+    expect(together.map((vector) => vector.length)).toEqual([64, 64]);
+    expect(together[0]).not.toEqual(together[1]);
+    expect(await embed(["deleted .env"])).toEqual([together[1]]);
+  });
+
+  test("a text beyond the context is cut only on request", async () => {
+    const long = ["x".repeat(MODEL_CONTEXT + 1)];
+    await expect(embed(long)).rejects.toMatchObject({ fault: "context-too-small" });
+    expect(await embed(long, { truncate: true })).toHaveLength(1);
+  });
+
+  test("a missing model comes with the command that fetches it", async () => {
+    await expect(embed(["a"], { model: "absent" })).rejects.toMatchObject({
+      fault: "unknown-model",
+      hint: expect.stringContaining("ollama pull absent"),
+    });
+  });
+});
