@@ -101,8 +101,7 @@ export class Draft {
 
   /** Answers the call with this id. Without an id, it answers the latest response's first open call. */
   result(id: Id, text: string, status?: Status, tool?: Id): void {
-    const open = id ? this.waitingFor(id) : (this.latest?.calls.filter((call) => !call.answered) ?? []);
-    const call = (tool && open.find((candidate) => candidate.tool === tool)) || open[0];
+    const call = id ? this.waitingFor(id, tool) : firstOpen(this.latest?.calls ?? [], tool);
     if (call) this.settle(call, text, status);
     else this.warnings.add("skipped a result that answers no call");
   }
@@ -156,13 +155,21 @@ export class Draft {
   }
 
   /** Agents reuse ids, so a result belongs to the latest turn that still has such a call open. */
-  private waitingFor(id: string): Call[] {
+  private waitingFor(id: string, tool: Id): Call | undefined {
     const waiting = this.unanswered.get(id) ?? [];
     while (waiting.at(-1)?.answered) waiting.pop();
+    if (waiting.length <= 1) {
+      this.unanswered.delete(id);
+      return waiting[0];
+    }
     const turn = waiting.at(-1)?.turn;
-    const start = waiting.findLastIndex((call) => call.turn !== turn) + 1;
-    return waiting.slice(start).filter((call) => !call.answered);
+    return firstOpen(waiting.slice(waiting.findLastIndex((call) => call.turn !== turn) + 1), tool);
   }
+}
+
+function firstOpen(calls: readonly Call[], tool: Id): Call | undefined {
+  const named = tool ? calls.find((call) => !call.answered && call.tool === tool) : undefined;
+  return named ?? calls.find((call) => !call.answered);
 }
 
 function pushTurn(events: TranscriptEvent[], turn: Turn, number: number, isFinal: boolean): void {

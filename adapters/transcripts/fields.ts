@@ -24,16 +24,29 @@ export const id = z
   .optional()
   .transform((value) => (value == null ? undefined : jsonText(value)));
 
-const tokensSchema = z.object({
-  input: count,
-  output: count,
-  input_tokens: count,
-  output_tokens: count,
-  prompt_tokens: count,
-  completion_tokens: count,
-  cache_creation_input_tokens: count,
-  cache_read_input_tokens: count,
-});
+/** For the schemas that every record of a long log passes through. They are compiled when first used. */
+export function hot<Schema extends z.ZodType>(schema: Schema): { parse(value: unknown): z.output<Schema> } {
+  let compiled: Schema | undefined;
+  return {
+    parse(value) {
+      compiled ??= z.compile(schema);
+      return compiled.parse(value);
+    },
+  };
+}
+
+const tokensSchema = hot(
+  z.object({
+    input: count,
+    output: count,
+    input_tokens: count,
+    output_tokens: count,
+    prompt_tokens: count,
+    completion_tokens: count,
+    cache_creation_input_tokens: count,
+    cache_read_input_tokens: count,
+  }),
+);
 
 /** Token counts in any provider's spelling. Input includes cached tokens, which only Anthropic counts apart. */
 export function usageIn(value: unknown): Usage | undefined {

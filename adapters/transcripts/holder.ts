@@ -13,10 +13,10 @@ export interface Held {
 }
 
 /** The transcript in a request body or an export: an object that is no record itself, and holds the list. */
-export function heldBy(value: unknown, depth = 1): Held | undefined {
+export function heldBy(value: unknown, streamedKey?: string, depth = 1): Held | undefined {
   if (!isObject(value) || "role" in value || depth > MAX_NESTING || formatOf(value)) return undefined;
   const keys = Object.keys(value).filter((key) => objectsIn(value[key]).some(isTranscriptRecord));
-  const key = keys.find((name) => name === "messages") ?? keys[0];
+  const key = streamedKey ?? keys.find((name) => name === "messages") ?? keys[0];
   if (key === undefined) return heldBelow(value, depth);
   const read = keys.includes("input") && keys.includes("output") ? ["input", "output"] : [key];
   const system = value.system ?? value.instructions;
@@ -35,7 +35,7 @@ function heldBelow(value: JsonObject, depth: number): Held | undefined {
   const children = Object.values(value).filter(isObject);
   const parts = children.flatMap(
     (child) =>
-      heldBy(child, depth + 1) ??
+      heldBy(child, undefined, depth + 1) ??
       (formatOf(child) ? [{ records: [child], usage: undefined, ignored: [] }] : []),
   );
   if (parts.length === 0 || "type" in value) return undefined;

@@ -58,7 +58,10 @@ class Intake {
   }
 
   take(record: SourceRecord): void {
-    const held = this.reading && this.holders === 0 ? undefined : heldBy(record.value);
+    const held =
+      this.reading && this.holders === 0 && !record.around
+        ? undefined
+        : heldBy(record.value, record.around?.key);
     if (held) this.unpack(held, record);
     else this.route(record);
   }
@@ -66,7 +69,7 @@ class Intake {
   private unpack(held: Held, record: SourceRecord): void {
     const { draft } = this;
     draft.warnings.line = record.line;
-    if (++this.holders === 2)
+    if (record.around?.side !== "after" && ++this.holders === 2)
       draft.warnings.add("a second conversation starts here; all are read as one run");
     for (const key of held.ignored) draft.warnings.add(`skipped a second list of messages, ${quoted(key)}`);
     for (const value of held.records) this.route({ line: record.line, size: 0, value });

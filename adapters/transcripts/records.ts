@@ -7,14 +7,18 @@ import {
   COMMA,
   countLines,
   endOfValue,
+  findLongList,
   NEWLINE,
   OPEN_LIST,
   OPEN_OBJECT,
   skipBlank,
 } from "./scan.js";
+import { describeFault, linesBefore } from "./syntax.js";
 
 const LIMIT_VARIABLE = "AGENTDIFF_MAX_RECORD_MB";
 const DEFAULT_LIMIT_MB = 256;
+/** An object that is still unfinished at this size has its list of messages streamed, if it has one. */
+const LARGE_OBJECT_BYTES = 2 << 20;
 
 /** A line of JSON Lines, an element of a top-level list, or a whole document. */
 export interface SourceRecord {
@@ -24,6 +28,8 @@ export interface SourceRecord {
   value: unknown;
   /** The line opens like a record, and is cut short or damaged. */
   broken?: boolean;
+  /** The members before or after a list that came as records of its own, and is empty under this key. */
+  around?: { key: string; side: "before" | "after" };
 }
 
 /** Streams a source's records to `take`, holding only one of them in memory. */
@@ -55,6 +61,7 @@ class Splitter {
   readonly limit = (Number(process.env[LIMIT_VARIABLE]) || DEFAULT_LIMIT_MB) * 2 ** 20;
   private line = 1;
   private inList = false;
+  private around: SourceRecord["around"];
   /** What the records so far were like. Whole lines need no scan for their end. */
   private layout: "unknown" | "lines" | "free" = "unknown";
   private bytes: Buffer = Buffer.alloc(0);
@@ -71,18 +78,23 @@ class Splitter {
     this.isLast = isLast;
     let at = 0;
     for (;;) {
-      const start = this.passed(at, skipBlank(bytes, at));
-      const end = start === bytes.length ? undefined : this.inList ? this.element(start) : this.top(start);
+      const start = this.passed(at, skipBlank(this.bytes, at));
+      const end = start === this.bytes.length ? undefined : this.next(start);
       if (end === undefined) {
-        this.checkSize(bytes.length - start);
+        this.checkSize(this.bytes.length - start);
         if (isLast && this.inList) throw this.invalid("the file ends before its list does");
-        return bytes.subarray(start);
+        return this.bytes.subarray(start);
       }
       at = end;
     }
   }
 
   /** This and the methods below return the offset after what they took, or undefined to ask for more bytes. */
+  private next(start: number): number | undefined {
+    if (this.inList) return this.element(start);
+    return this.around ? this.document(start) : (this.top(start) ?? this.openHolder(start));
+  }
+
   private top(start: number): number | undefined {
     if (this.bytes[start] === OPEN_LIST) {
       const first = this.bytes[skipBlank(this.bytes, start + 1)];
@@ -110,8 +122,11 @@ class Splitter {
     const value = this.parse(start, end);
     if (!(value instanceof SyntaxError)) {
       this.layout = "free";
-      return this.took(value, start, end);
+      this.take({ line: this.line, size: end - start, value, around: this.around });
+      this.around = undefined;
+      return this.passed(start, end);
     }
+    if (this.around) throw this.syntax(value, start, end);
     const lineEnd = this.endOfLine(start);
     if (lineEnd === undefined) return undefined;
     const opensDocument = /[[{]\s*$/.test(
@@ -126,17 +141,36 @@ class Splitter {
 
   private element(start: number): number | undefined {
     if (this.bytes[start] === CLOSE_LIST) this.inList = false;
+    if (!this.inList && this.around) return this.closeHolder(start, this.around.key);
     if (!this.inList || this.bytes[start] === COMMA) return start + 1;
     const end = endOfValue(this.bytes, start);
     if (end === undefined) return undefined;
     const value = this.parse(start, end);
     if (value instanceof SyntaxError) throw this.syntax(value, start, end);
-    return this.took(value, start, end);
-  }
-
-  private took(value: unknown, start: number, end: number): number {
     this.take({ line: this.line, size: end - start, value });
     return this.passed(start, end);
+  }
+
+  private openHolder(start: number): number | undefined {
+    const list = this.bytes.length - start >= LARGE_OBJECT_BYTES && findLongList(this.bytes, start);
+    if (!list) return undefined;
+    const value = this.parse(start, list.start, "]}");
+    if (value instanceof SyntaxError) return undefined;
+    this.take({
+      line: this.line,
+      size: list.start - start,
+      value,
+      around: { key: list.key, side: "before" },
+    });
+    this.around = { key: list.key, side: "after" };
+    this.inList = true;
+    return this.passed(start, list.start);
+  }
+
+  /** Gives the members after the list an opening of their own, so that they parse as an object. */
+  private closeHolder(start: number, key: string): number {
+    this.bytes = Buffer.concat([Buffer.from(`{"${key}":[`), this.bytes.subarray(start)]);
+    return 0;
   }
 
   private passed(start: number, end: number): number {
@@ -151,12 +185,12 @@ class Splitter {
   }
 
   /** The value between two offsets, or the SyntaxError that says why there is none. */
-  private parse(start: number, end: number): unknown {
+  private parse(start: number, end: number, closing = ""): unknown {
     this.checkSize(end - start);
     const text = this.bytes.toString("utf8", start, end);
     let value: unknown;
     try {
-      value = parseJson(text);
+      value = parseJson(text + closing);
     } catch (error) {
       if (error instanceof SyntaxError) return error;
       throw error instanceof TooDeep ? tooDeep(this.place()) : error;
@@ -178,9 +212,9 @@ class Splitter {
   }
 
   private syntax(error: SyntaxError, start: number, end: number): JournalError {
-    const text = this.bytes.toString("utf8", start, end);
-    this.line += linesBefore(text, faultOffset(error, text));
-    return this.invalid(error.message.replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""));
+    const { cause, lines } = describeFault(error, this.bytes.toString("utf8", start, end));
+    this.line += lines;
+    return this.invalid(cause);
   }
 
   private invalid(cause: string): JournalError {
@@ -192,17 +226,4 @@ class Splitter {
   private place(): string {
     return `${this.name}, line ${this.line}`;
   }
-}
-
-/** V8 gives a position for most faults, and for an unexpected token the ten characters on each side. */
-function faultOffset(error: SyntaxError, text: string): number {
-  const position = /at position (\d+)/.exec(error.message)?.[1];
-  if (position !== undefined) return Number(position);
-  const context = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(error.message)?.[1];
-  if (context !== undefined) return text.indexOf(context) + 10;
-  return error.message.includes("end of JSON") ? text.trimEnd().length : 0;
-}
-
-function linesBefore(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length - 1;
 }

@@ -49,6 +49,21 @@ export function endOfValue(bytes: Buffer, from: number): number | undefined {
   return undefined;
 }
 
+/** Where the elements of an object's list of messages start, unless the object is a typed record itself. */
+export function findLongList(bytes: Buffer, from: number): { key: string; start: number } | undefined {
+  let at = bytes[from] === OPEN_OBJECT ? from : undefined;
+  while (at !== undefined && (at === from || bytes[at] === COMMA)) {
+    const member = skipBlank(bytes, at + 1);
+    const opening = bytes.toString("latin1", member, member + 64);
+    if (/^"(type|role)"/.test(opening)) return undefined;
+    const [match, key] = /^"(messages|events|items)"\s*:\s*\[/.exec(opening) ?? [];
+    if (match && key) return { key, start: member + match.length };
+    const end = endOfValue(bytes, member);
+    at = end === undefined ? undefined : skipBlank(bytes, end);
+  }
+  return undefined;
+}
+
 function closingQuote(bytes: Buffer, from: number): number {
   const end = bytes.length;
   for (let at = from; at < end; at++) {

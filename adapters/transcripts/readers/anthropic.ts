@@ -1,19 +1,21 @@
 import * as z from "zod";
 import type { Draft, Status, Turn } from "../draft.js";
-import { anything, id, label, resultText, usageIn } from "../fields.js";
+import { anything, hot, id, label, resultText, usageIn } from "../fields.js";
 import { isObject, objectsIn } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
 
-const messageSchema = z.object({
-  role: z.enum(["system", "user", "assistant"]),
-  id: label,
-  content: anything,
-  usage: anything,
-  model: label,
-});
-const useSchema = z.object({ id, name: z.string(), input: anything });
-const resultSchema = z.object({ tool_use_id: id, content: anything, is_error: anything });
+const messageSchema = hot(
+  z.object({
+    role: z.enum(["system", "user", "assistant"]),
+    id: label,
+    content: anything,
+    usage: anything,
+    model: label,
+  }),
+);
+const useSchema = hot(z.object({ id, name: z.string(), input: anything }));
+const resultSchema = hot(z.object({ tool_use_id: id, content: anything, is_error: anything }));
 
 /** How Claude Code words a call that a person, a permission rule or a hook refused. */
 const REFUSAL =

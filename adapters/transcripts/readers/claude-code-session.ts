@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import * as z from "zod";
 import type { Call, Draft, Turn } from "../draft.js";
-import { anything, label, object } from "../fields.js";
+import { anything, hot, label, object } from "../fields.js";
 import { isObject, type JsonObject, objectsIn, parseEmbedded } from "../json.js";
 import { LinkedFiles } from "../linked.js";
 import { messageText } from "../message.js";
@@ -9,16 +9,18 @@ import type { Reader, Reading } from "../reader.js";
 import { unknownType } from "../warnings.js";
 import { AnthropicMessages } from "./anthropic.js";
 
-const lineSchema = z.object({
-  message: object,
-  uuid: label,
-  parentUuid: label,
-  sessionId: label,
-  isSidechain: anything,
-  isMeta: anything,
-  isCompactSummary: anything,
-  toolUseResult: anything,
-});
+const lineSchema = hot(
+  z.object({
+    message: object,
+    uuid: label,
+    parentUuid: label,
+    sessionId: label,
+    isSidechain: anything,
+    isMeta: anything,
+    isCompactSummary: anything,
+    toolUseResult: anything,
+  }),
+);
 
 const BOOKKEEPING = new Set<unknown>([
   "agent-color",
@@ -144,7 +146,7 @@ class SessionLog implements Reading {
   }
 
   /** Early versions interleave sub-agents' lines. Each chain opens with the prompt that its call gave it. */
-  private callerOf(line: z.infer<typeof lineSchema>): string | undefined {
+  private callerOf(line: ReturnType<typeof lineSchema.parse>): string | undefined {
     const inherited = line.parentUuid && this.parents.get(line.parentUuid);
     if (inherited) return inherited;
     const open = [...this.delegations.values()].filter((call) => !call.answered);

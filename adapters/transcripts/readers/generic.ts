@@ -1,33 +1,37 @@
 import * as z from "zod";
 import type { Draft, Turn } from "../draft.js";
-import { addUsage, anything, id, label, resultText, usageIn } from "../fields.js";
+import { addUsage, anything, hot, id, label, resultText, usageIn } from "../fields.js";
 import type { JsonObject } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
 import { NotUnderstood, unknownType } from "../warnings.js";
 import { readChatMessage } from "./openai.js";
 
-const callSchema = z.object({
-  id,
-  call_id: id,
-  tool: label,
-  name: label,
-  args: anything,
-  arguments: anything,
-  input: anything,
-  turn: id,
-});
-const resultSchema = z.object({
-  id,
-  call_id: id,
-  tool: label,
-  result: anything,
-  output: anything,
-  content: anything,
-  error: anything,
-  is_error: anything,
-  status: label,
-});
+const callSchema = hot(
+  z.object({
+    id,
+    call_id: id,
+    tool: label,
+    name: label,
+    args: anything,
+    arguments: anything,
+    input: anything,
+    turn: id,
+  }),
+);
+const resultSchema = hot(
+  z.object({
+    id,
+    call_id: id,
+    tool: label,
+    result: anything,
+    output: anything,
+    content: anything,
+    error: anything,
+    is_error: anything,
+    status: label,
+  }),
+);
 
 const OWN_TYPES = new Set<unknown>(["tool_call", "tool_result", "final"]);
 const ROLES = new Set<unknown>(["system", "user", "assistant"]);

@@ -1,29 +1,35 @@
 import * as z from "zod";
 import type { Draft, Turn } from "../draft.js";
-import { anything, id, label, list, resultText, usageIn } from "../fields.js";
+import { anything, hot, id, label, list, resultText, usageIn } from "../fields.js";
 import { isObject, type JsonObject, objectsIn } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
 import { NotUnderstood, quoted } from "../warnings.js";
 
-const functionSchema = z.object({ name: z.string(), arguments: anything, input: anything, args: anything });
-const callSchema = z.object({ id, function: anything, custom: anything });
-const assistantSchema = z.object({
-  content: anything,
-  refusal: label,
-  tool_calls: list,
-  function_call: anything,
-  usage: anything,
-  model: label,
-});
-const resultSchema = z.object({
-  tool_call_id: id,
-  name: label,
-  tool_name: label,
-  content: anything,
-  is_error: anything,
-  status: label,
-});
+const functionSchema = hot(
+  z.object({ name: z.string(), arguments: anything, input: anything, args: anything }),
+);
+const callSchema = hot(z.object({ id, function: anything, custom: anything }));
+const assistantSchema = hot(
+  z.object({
+    content: anything,
+    refusal: label,
+    tool_calls: list,
+    function_call: anything,
+    usage: anything,
+    model: label,
+  }),
+);
+const resultSchema = hot(
+  z.object({
+    tool_call_id: id,
+    name: label,
+    tool_name: label,
+    content: anything,
+    is_error: anything,
+    status: label,
+  }),
+);
 const completionSchema = z.object({
   choices: z.tuple([z.object({ message: z.looseObject({}) })], z.unknown()),
   usage: anything,
