@@ -83,17 +83,27 @@ class Intake {
     if (this.unreadable) this.passOver(this.unreadable, true);
     draft.warnings.line = undefined;
     await reading.finish?.();
-    if (draft.isEmpty) throw this.nothingRead();
-    if (this.detected && this.detected !== this.format) {
-      if (draft.callCount === 0 && draft.warnings.list().length > 0) throw this.nothingRead();
-      draft.warnings.add(`read as ${this.format}, but it looks like ${this.detected}`);
-    }
+    if (draft.isEmpty || this.hasLostItsCalls()) throw this.nothingRead();
+    if (this.isMisnamed) draft.warnings.add(`read as ${this.format}, but it looks like ${this.detected}`);
     const events = draft.finish();
     return { source, format: this.format, events, warnings: draft.warnings.list() };
   }
 
   private get format(): TranscriptFormat {
     return this.asked === "auto" ? (this.detected ?? "openai") : this.asked;
+  }
+
+  private get isMisnamed(): boolean {
+    return this.detected !== undefined && this.detected !== this.format;
+  }
+
+  /** A run without calls passes every gate, so it is believed only if nothing skipped may have been one. */
+  private hasLostItsCalls(): boolean {
+    if (this.draft.callCount > 0) return false;
+    const isGuess = this.isMisnamed || (this.asked === "auto" && this.detected === undefined);
+    return this.draft.warnings
+      .skipped()
+      .some((text) => (isGuess && !text.includes("cut short")) || /tool|call|function/i.test(text));
   }
 
   private route(record: SourceRecord): void {
@@ -143,17 +153,16 @@ class Intake {
   }
 
   private nothingRead(): JournalError {
-    const [first] = this.draft.warnings.list();
+    const [first] = this.draft.warnings.skipped();
     const isKnown = this.asked !== "auto" || this.detected !== undefined;
     const fault = isKnown
-      ? `holds no ${this.format} transcript`
+      ? `holds no ${this.format} transcript that can be read`
       : first === undefined
         ? "holds no messages"
         : "is not a transcript in a known format";
-    const hint =
-      this.detected && this.detected !== this.format
-        ? `It looks like ${this.detected}: name that format, or none.`
-        : `The formats are ${TRANSCRIPT_FORMATS.join(", ")}.`;
+    const hint = this.isMisnamed
+      ? `It looks like ${this.detected}: name that format, or none.`
+      : `The formats are ${TRANSCRIPT_FORMATS.join(", ")}.`;
     return new JournalError("bad-input", `${nameOf(this.source)} ${fault}${first ? ` (${first})` : ""}.`, {
       hint,
     });

@@ -1,7 +1,9 @@
 /** Why text is not JSON, without the quotation that V8 adds, and how many lines come before the fault. */
 export function describeFault(error: SyntaxError, text: string): { cause: string; lines: number } {
   return {
-    cause: error.message.replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""),
+    cause: error.message
+      .replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, "")
+      .replace(/\p{Cc}/gu, (char) => JSON.stringify(char).slice(1, -1)),
     lines: linesBefore(text, faultOffset(error, text)),
   };
 }

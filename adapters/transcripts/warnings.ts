@@ -39,6 +39,10 @@ export class Warnings {
     }
   }
 
+  skipped(): string[] {
+    return this.list().filter((text) => /^(line \d+: )?skipped /.test(text));
+  }
+
   list(): string[] {
     const listed = [...this.kinds].map(
       ([text, { line, count }]) =>

@@ -24,8 +24,7 @@ const REFUSAL =
 /** Anthropic Messages. Server and MCP tools have block types of their own, with the same endings. */
 export const anthropic: Reader = {
   recognises: (record) =>
-    "role" in record &&
-    ("stop_reason" in record || objectsIn(record.content).some((block) => isUse(block) || isResult(block))),
+    "role" in record && objectsIn(record.content).some((block) => isUse(block) || isResult(block)),
   open(draft) {
     const messages = new AnthropicMessages(draft);
     return { read: (record) => messages.read(record) };

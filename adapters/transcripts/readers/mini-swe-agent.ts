@@ -4,6 +4,7 @@ import { anything, id, label, list, object, usageIn } from "../fields.js";
 import { isObject, type JsonObject, objectsIn } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
+import { NotUnderstood } from "../warnings.js";
 import { readChatCalls, readChatMessage } from "./openai.js";
 import { readResponseItem } from "./openai-responses.js";
 
@@ -19,7 +20,7 @@ const extraSchema = z.object({
 });
 const messageSchema = z.object({
   role: z.string(),
-  content: anything,
+  content: z.union([z.string(), list]).optional(),
   tool_calls: list,
   tool_call_id: id,
   extra: extraSchema.nullish(),
@@ -31,8 +32,9 @@ const SUBMIT = /COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPU
 
 /** mini-swe-agent's trajectories, and the bare lists of messages that its early versions saved. */
 export const miniSweAgent: Reader = {
-  recognises: ({ trajectory_format: format, role, content, extra }) =>
+  recognises: ({ trajectory_format: format, info, role, content, extra }) =>
     (typeof format === "string" && format.startsWith("mini-swe-agent")) ||
+    (isObject(info) && "mini_version" in info) ||
     (isObject(extra) && Array.isArray(extra.actions)) ||
     (role === "user" && openingOf(content).startsWith("<returncode>")) ||
     (role === "assistant" && openingOf(content).includes("```mswea_bash_command")),
@@ -64,7 +66,8 @@ function readMessage(draft: Draft, record: JsonObject): void {
     const isSubmission = open && SUBMIT.test(open.args) && !RETURN_CODE.test(text);
     const answer = message.extra?.submission ?? (isSubmission ? text : "");
     if (answer !== "") draft.answer(answer, draft.lastTurn);
-  } else readChatMessage(draft, record);
+  } else if (RETURN_CODE.test(text)) throw new NotUnderstood("it is the result of a call that was not found");
+  else readChatMessage(draft, record);
 }
 
 function readResponse(

@@ -35,7 +35,7 @@ const WITHOUT_BEHAVIOUR = new Set<unknown>([
 ]);
 
 /** Tools that run at the provider, and have no output item. */
-const HOSTED = new Set([
+const HOSTED = new Set<unknown>([
   "web_search_call",
   "file_search_call",
   "code_interpreter_call",
@@ -47,7 +47,7 @@ const HOSTED = new Set([
 export const openaiResponses: Reader = {
   recognises: (record) =>
     record.object === "response" ||
-    (isCall(record.type) && record.type !== "tool_call") ||
+    (isCall(record.type) && ("call_id" in record || HOSTED.has(record.type))) ||
     (isOutput(record.type) && "call_id" in record) ||
     objectsIn(record.content).some((part) => part.type === "input_text" || part.type === "output_text"),
   open: (draft) => ({ read: (record) => readResponseItem(draft, record) }),
@@ -120,7 +120,7 @@ function readBuiltInCall(draft: Draft, item: JsonObject): void {
 }
 
 function isCall(type: unknown): boolean {
-  return typeof type === "string" && type.endsWith("_call");
+  return typeof type === "string" && type.endsWith("_call") && type !== "tool_call";
 }
 
 function isOutput(type: unknown): boolean {

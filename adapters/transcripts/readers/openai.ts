@@ -36,6 +36,9 @@ const completionSchema = z.object({
   model: label,
 });
 
+/** Where other libraries keep the calls of a message that otherwise looks like OpenAI's. */
+const FOREIGN_KEYS = ["toolCalls", "toolInvocations", "functionCall", "parts"];
+
 /** OpenAI Chat Completions: messages, or whole completions, with `tool_calls` or the older `function_call`. */
 export const openai: Reader = {
   recognises: (record) =>
@@ -79,6 +82,7 @@ export function readChatCalls(draft: Draft, turn: Turn, calls: unknown[] | null 
 
 function readAssistant(draft: Draft, record: JsonObject): void {
   const message = assistantSchema.parse(record);
+  for (const key of FOREIGN_KEYS) if (record[key]) draft.warnings.add(`skipped the field "${key}"`);
   const text = messageText(draft, message.content ?? message.refusal);
   const turn = draft.turn(text, { usage: usageIn(message.usage), model: message.model });
   readChatCalls(

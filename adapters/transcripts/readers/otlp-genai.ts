@@ -47,6 +47,7 @@ class Timeline {
   private readonly turns = new Map<string | undefined, Turn>();
   /** Calls without a result, with the span that ran them. Only a later request may hold their result. */
   private readonly open = new Map<Call, ToolRun | undefined>();
+  private readonly callIds = new Set<string | undefined>();
   private readonly callOf = new Map<Span, Call>();
 
   constructor(
@@ -89,6 +90,7 @@ class Timeline {
     this.turns.set(parent, turn);
     for (const { id, tool, args } of output?.calls ?? [])
       this.open.set(draft.call(turn, id, tool, args), undefined);
+    for (const { id } of turn.calls) this.callIds.add(id);
     if (!output) draft.warnings.add("a model span has no readable output; content capture may be off");
   }
 
@@ -97,6 +99,8 @@ class Timeline {
     for (const result of results) {
       const call = this.findOpen((candidate) => !result.id || candidate.id === result.id);
       if (call) this.settle(call, result.text);
+      else if (result.id && !this.callIds.has(result.id))
+        this.draft.warnings.add("skipped a result whose call is not in the trace");
     }
     const key = `${position} ${text}`;
     if (text === "" || this.prompts.has(key)) return;
@@ -112,6 +116,7 @@ class Timeline {
       this.findOpen((candidate) => waiting(candidate) && candidate.args === jsonText(run.args)) ??
       this.findOpen(waiting) ??
       draft.call(this.turns.get(parent) ?? draft.turn("", { parent }), run.callId, run.tool, run.args);
+    this.callIds.add(run.callId);
     call.args ||= jsonText(run.args);
     if (call.args === "") draft.warnings.add("a tool span has no arguments; content capture may be off");
     this.open.set(call, run);
