@@ -65,6 +65,10 @@ export const workspaceEvents = {
     counts: z.object({ entries: z.int(), bytes: z.int(), read: z.int(), unobserved: z.int() }),
     /** The first of the unobserved paths. The tree itself holds them all. */
     unobserved: z.array(z.object({ path: z.string(), reason: unobservedReasonSchema })),
+    /** Whether the agent is at work from this capture until the next. */
+    acting: z.boolean(),
+    /** The other runs that are at work in the same tree at this moment. */
+    beside: z.array(z.string()).optional(),
     /** The address of the git refs at this moment, and the commit that HEAD was at. */
     git: z.object({ refs: hashSchema, head: z.string().nullable() }).optional(),
   }),
@@ -75,6 +79,8 @@ export const workspaceEvents = {
     attribution: attributionSchema,
     /** The steps that were open when the change happened. */
     steps: z.array(z.int().positive()).optional(),
+    /** For a change between steps, how many had begun. */
+    after_step: z.int().positive().optional(),
     renamed_from: z.string().optional(),
     /** Why `before` cannot be brought back. */
     irreversible: z.string().optional(),

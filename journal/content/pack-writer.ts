@@ -1,0 +1,116 @@
+import { randomBytes } from "node:crypto";
+import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { syncFolder, writeFully } from "../durable.js";
+import { BLOCK_BYTES, encodeBlock, encodePlace, MAGIC, type Place, uint32 } from "./pack.js";
+
+/** Trees are read far more often than files, so they get small blocks of their own. */
+export type Lane = "files" | "trees";
+const FULL_AT: Record<Lane, number> = { files: BLOCK_BYTES, trees: 32 * 1024 };
+
+interface OpenBlock {
+  bytes: Buffer;
+  used: number;
+  places: Place[];
+}
+
+/** Writes one pack. It gets its name, and so becomes visible, only once it is whole and durable. */
+export class PackWriter {
+  /** Ids sort by age, so that a fresh copy of a blob wins over a damaged one. */
+  readonly id = Date.now().toString(16).padStart(12, "0") + randomBytes(4).toString("hex");
+  readonly entries = new Map<string, Place>();
+  size = 0;
+  readonly #folder: string;
+  readonly #blocks: Partial<Record<Lane, OpenBlock>> = {};
+  #fd: number | undefined;
+  #checksum = 0;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** Adds a blob of at most one block. `bytes` is copied, so the caller may reuse it. */
+  add(hash: string, bytes: Uint8Array, lane: Lane): void {
+    this.#blocks[lane] ??= { bytes: Buffer.allocUnsafe(BLOCK_BYTES), used: 0, places: [] };
+    const block = this.#blocks[lane];
+    if (block.used + bytes.length > FULL_AT[lane]) this.#writeBlock(block);
+    const place = { block: 0, offset: block.used, size: bytes.length };
+    block.bytes.set(bytes, block.used);
+    block.used += bytes.length;
+    block.places.push(place);
+    this.entries.set(hash, place);
+  }
+
+  /**
+   * Adds a large blob in one pass. Its address is known only afterwards, when `name` gives it,
+   * or gives undefined to take back a blob that the store holds already.
+   */
+  addChunks(chunks: Iterable<Uint8Array>, name: () => string | undefined): void {
+    const start = { size: this.size, checksum: this.#checksum };
+    let hash: string | undefined;
+    try {
+      let size = 0;
+      for (const chunk of chunks) {
+        this.#write(encodeBlock(chunk));
+        size += chunk.length;
+      }
+      hash = name();
+      if (hash) this.entries.set(hash, { block: start.size, offset: 0, size });
+    } finally {
+      if (!hash) {
+        ftruncateSync(this.#open(), start.size);
+        this.size = start.size;
+        this.#checksum = start.checksum;
+      }
+    }
+  }
+
+  finish(): void {
+    for (const block of Object.values(this.#blocks)) this.#writeBlock(block);
+    const table = [...this.entries].flatMap(([hash, place]) => [
+      Buffer.from(hash, "hex"),
+      encodePlace(place),
+    ]);
+    this.#write(Buffer.concat([...table, uint32(this.entries.size)]));
+    this.#write(Buffer.concat([uint32(this.#checksum), MAGIC]));
+    fsyncSync(this.#open());
+    this.#close();
+    renameSync(this.#path("tmp"), this.#path("pack"));
+    syncFolder(this.#folder);
+  }
+
+  /** Removes a pack that was not finished. */
+  abandon(): void {
+    this.#close();
+    rmSync(this.#path("tmp"), { force: true });
+  }
+
+  #writeBlock(block: OpenBlock): void {
+    if (block.places.length === 0) return;
+    for (const place of block.places) place.block = this.size;
+    this.#write(encodeBlock(block.bytes.subarray(0, block.used)));
+    block.used = 0;
+    block.places = [];
+  }
+
+  #write(bytes: Buffer): void {
+    writeFully(this.#open(), bytes, this.size);
+    this.size += bytes.length;
+    this.#checksum = crc32(bytes, this.#checksum);
+  }
+
+  #open(): number {
+    this.#fd ??= openSync(this.#path("tmp"), "wx", 0o600);
+    return this.#fd;
+  }
+
+  #close(): void {
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
+  }
+
+  #path(extension: string): string {
+    return join(this.#folder, `${this.id}.${extension}`);
+  }
+}

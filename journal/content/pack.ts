@@ -1,0 +1,110 @@
+// A pack is an immutable file of blobs that describes itself, so that the index can be rebuilt from it.
+//
+//   pack     block... entry... footer
+//   block    u32 length, then that many bytes of Brotli
+//   entry    hash (32), offset of the blob's first block (6), offset within that block (4), size (6)
+//   footer   u32 number of entries, u32 CRC-32 of all bytes before it, "ADJ1"
+//
+// Small blobs share a block, which compresses far better. A large one fills consecutive blocks.
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from "node:zlib";
+
+export const BLOCK_BYTES = 256 * 1024;
+export const PLACE_BYTES = 16;
+export const MAGIC = Buffer.from("ADJ1");
+const HASH_BYTES = 32;
+const ENTRY_BYTES = HASH_BYTES + PLACE_BYTES;
+const FOOTER_BYTES = 12;
+const LENGTH_BYTES = 4;
+
+/** Where a blob lies within its pack. */
+export interface Place {
+  block: number;
+  offset: number;
+  size: number;
+}
+
+export function encodePlace({ block, offset, size }: Place): Buffer {
+  const bytes = Buffer.allocUnsafe(PLACE_BYTES);
+  bytes.writeUIntBE(block, 0, 6);
+  bytes.writeUInt32BE(offset, 6);
+  bytes.writeUIntBE(size, 10, 6);
+  return bytes;
+}
+
+export function decodePlace(bytes: Buffer): Place {
+  return { block: bytes.readUIntBE(0, 6), offset: bytes.readUInt32BE(6), size: bytes.readUIntBE(10, 6) };
+}
+
+export function uint32(value: number): Buffer {
+  const bytes = Buffer.allocUnsafe(4);
+  bytes.writeUInt32BE(value);
+  return bytes;
+}
+
+export function encodeBlock(raw: Uint8Array): Buffer {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 0, [constants.BROTLI_PARAM_LGWIN]: 19 };
+  const packed = brotliCompressSync(raw, { params, chunkSize: Math.max(1024, raw.length >> 2) });
+  return Buffer.concat([uint32(packed.length), packed]);
+}
+
+export interface Block {
+  raw: Buffer;
+  /** Where the following block starts. */
+  next: number;
+}
+
+export function readBlock(pack: string, position: number): Block {
+  return withFile(pack, (fd) => {
+    const length = readAt(fd, position, LENGTH_BYTES).readUInt32BE();
+    if (length > 2 * BLOCK_BYTES) throw new Error("a block has an impossible length");
+    const packed = readAt(fd, position + LENGTH_BYTES, length);
+    const raw = brotliDecompressSync(packed, { maxOutputLength: BLOCK_BYTES, chunkSize: 65_536 });
+    return { raw, next: position + LENGTH_BYTES + length };
+  });
+}
+
+/** The blobs that a pack says it holds. Throws if its footer is damaged. */
+export function readEntries(pack: string): Map<string, Place> {
+  return withFile(pack, (fd, size) => {
+    const footer = readAt(fd, size - FOOTER_BYTES, FOOTER_BYTES);
+    const length = footer.readUInt32BE() * ENTRY_BYTES;
+    if (!footer.subarray(8).equals(MAGIC) || length > size - FOOTER_BYTES)
+      throw new Error("its footer is damaged");
+    const table = readAt(fd, size - FOOTER_BYTES - length, length);
+    const entries = new Map<string, Place>();
+    for (let at = 0; at < length; at += ENTRY_BYTES) {
+      entries.set(table.toString("hex", at, at + HASH_BYTES), decodePlace(table.subarray(at + HASH_BYTES)));
+    }
+    return entries;
+  });
+}
+
+/** Whether every byte of a pack, in use or not, is as it was written. */
+export function checksumHolds(pack: string): boolean {
+  return withFile(pack, (fd, size) => {
+    if (size < FOOTER_BYTES) return false;
+    const end = size - 8;
+    let checksum = 0;
+    for (let at = 0; at < end; at += BLOCK_BYTES) {
+      checksum = crc32(readAt(fd, at, Math.min(BLOCK_BYTES, end - at)), checksum);
+    }
+    return readAt(fd, end, 8).equals(Buffer.concat([uint32(checksum), MAGIC]));
+  });
+}
+
+function withFile<Result>(path: string, work: (fd: number, size: number) => Result): Result {
+  const fd = openSync(path, "r");
+  try {
+    return work(fd, fstatSync(fd).size);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function readAt(fd: number, position: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  if (position < 0 || readSync(fd, bytes, 0, length, position) < length)
+    throw new Error("the pack was cut short");
+  return bytes;
+}

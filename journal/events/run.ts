@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { actionSchema, decisionSchema, policySchema } from "../policy.js";
+import { blastRadiusSchema, limitViolationSchema } from "./score.js";
+
+export const runKindSchema = z.enum(["command", "session", "import", "rollback", "ask"]);
+export type RunKind = z.infer<typeof runKindSchema>;
+
+const scopeSchema = z.object({
+  /** Names of the folders that are left out at any depth. */
+  folders: z.array(z.string()),
+  /** The lines of `.agentdiffignore`. */
+  ignore: z.array(z.string()),
+  /** The store, if it lies inside the root. */
+  store: z.string().nullable(),
+});
+
+/** Which paths a run observes. */
+export type Scope = z.infer<typeof scopeSchema>;
+
+const rulesSchema = z.object({
+  policy: policySchema,
+  /** Relative to the root. Null if there is no policy file, or it lies elsewhere. */
+  policy_path: z.string().nullable(),
+  scope: scopeSchema,
+});
+
+/** The policy and scope, as they were frozen at a run's start. */
+export type Rules = z.infer<typeof rulesSchema>;
+
+const executionSchema = z.enum(["ok", "failed", "timed_out", "blocked", "error", "interrupted"]);
+
+/** How the work itself ended, whatever the policy makes of it. */
+export type Execution = z.infer<typeof executionSchema>;
+
+export const runEvents = {
+  "run.started": z.object({
+    kind: runKindSchema,
+    task: z.string().nullable(),
+    command: z.array(z.string()).nullable(),
+    root: z.string(),
+    product_version: z.string(),
+    /** Present in the runs that observe the tree. */
+    rules: rulesSchema.optional(),
+    /** What feeds the run, such as `langchain`, `claude` or a transcript format. */
+    integration: z.string().optional(),
+    /** The agent's own id for the conversation. */
+    session: z.string().optional(),
+    /** The earlier run of the same conversation. */
+    resumes: z.string().optional(),
+    /** The run whose command started this one. */
+    parent: z.string().optional(),
+    /** The run that a rollback undoes. */
+    target: z.string().optional(),
+  }),
+  /** A `post_run` verdict on a path judges its latest change, and replaces an earlier verdict on that change. */
+  "verdict.reached": z.object({
+    on: z.enum(["path", "program", "tool"]),
+    decision: decisionSchema,
+    /** Whether the verdict stopped the act. */
+    enforced: z.boolean(),
+    /** The tool call that was judged before it ran. */
+    call_id: z.string().optional(),
+  }),
+  "run.finished": z.object({
+    execution: executionSchema,
+    error: z.string().nullable(),
+    safety_outcome: actionSchema,
+    limit_violations: z.array(limitViolationSchema),
+    blast_radius: blastRadiusSchema,
+    scorer_version: z.int(),
+  }),
+};
+
+export type RunStarted = z.infer<(typeof runEvents)["run.started"]>;
+export type Verdict = z.infer<(typeof runEvents)["verdict.reached"]>;
+export type RunFinished = z.infer<(typeof runEvents)["run.finished"]>;

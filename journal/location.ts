@@ -1,0 +1,28 @@
+import { homedir } from "node:os";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import { sha256 } from "./hash.js";
+
+/** A project, and where its history is kept. */
+export interface Project {
+  /** The real path of the project's folder. */
+  readonly root: string;
+  /** The folder that holds one store for each project. */
+  readonly home: string;
+}
+
+/** Outside the project by default, where `git clean` and `rm -rf` do not reach. */
+export function storeHome(explicit?: string): string {
+  const chosen = explicit || process.env.AGENTDIFF_HOME;
+  if (chosen) return resolve(chosen);
+  const state = process.env.XDG_STATE_HOME;
+  if (state && isAbsolute(state)) return join(state, "agentdiff");
+  const folder = process.platform === "darwin" ? "Library/Application Support" : ".local/state";
+  return join(homedir(), folder, "agentdiff");
+}
+
+export function storeDirectory({ root, home }: Project): string {
+  const label = basename(root)
+    .replaceAll(/[^\w-]/g, "_")
+    .slice(0, 40);
+  return join(home, `${label}-${sha256(root).slice(0, 16)}`);
+}

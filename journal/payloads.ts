@@ -1,0 +1,53 @@
+import type { ContentStore } from "./content/content-store.js";
+import type { JournalEvent } from "./envelope.js";
+import type { Draft } from "./events/catalog.js";
+import type { Payload } from "./events/transcript.js";
+
+/** Arguments up to this length stay in their event, so that a run is still legible after its content expires. */
+const INLINE_ARGS = 1024;
+
+type AnyEvent = Draft | JournalEvent;
+
+/** Returns the event with its payload, if it has one, replaced. */
+export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: Payload) => Payload): Event {
+  const known: AnyEvent = event;
+  switch (known.type) {
+    case "message.recorded":
+      return { ...event, data: { ...known.data, content: map(known.data.content) } };
+    case "tool.requested":
+      return { ...event, data: { ...known.data, args: map(known.data.args) } };
+    case "tool.returned":
+      return { ...event, data: { ...known.data, result: map(known.data.result) } };
+    default:
+      return event;
+  }
+}
+
+/** Moves an event's text to the content store, where it can expire. Events stay small, and stay for good. */
+export function stow(content: ContentStore, draft: Draft): Draft {
+  const inline = draft.type === "tool.requested" ? INLINE_ARGS : 0;
+  return mapPayload(draft, (payload) => {
+    if (!("text" in payload) || payload.text.length <= inline) return payload;
+    const bytes = Buffer.from(payload.text);
+    return { blob: content.put(bytes), size: bytes.length };
+  });
+}
+
+/** Brings an event's text back. A payload whose content has expired stays an address. */
+export function hydrate(content: ContentStore, event: JournalEvent): JournalEvent {
+  return mapPayload(event, (payload) =>
+    "blob" in payload && content.has(payload.blob)
+      ? { text: content.read(payload.blob).toString() }
+      : payload,
+  );
+}
+
+/** The address of an event's stowed text. */
+export function payloadBlob(event: JournalEvent): string | undefined {
+  let blob: string | undefined;
+  mapPayload(event, (payload) => {
+    if ("blob" in payload) blob = payload.blob;
+    return payload;
+  });
+  return blob;
+}

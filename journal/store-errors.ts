@@ -1,0 +1,24 @@
+import { errnoOf, JournalError, messageOf } from "./errors.js";
+
+export function damaged(message: string, cause?: unknown): JournalError {
+  return new JournalError("damaged", message, {
+    hint: 'Run "agentdiff store repair", which keeps the damaged files and saves all that verifies.',
+    cause,
+  });
+}
+
+/** Turns a failure of the disk or of LMDB into an error that names the store and the way out. */
+export function storeFailure(directory: string, error: unknown): JournalError {
+  if (error instanceof JournalError) return error;
+  const reason = messageOf(error);
+  if (/MDB_(CORRUPTED|PAGE_NOTFOUND|INVALID|PANIC|BAD_|VERSION_MISMATCH|INCOMPATIBLE)/.test(reason)) {
+    return damaged(`The database in ${directory} is damaged (${reason}).`, error);
+  }
+  const full = ["ENOSPC", "EDQUOT"].includes(errnoOf(error) ?? "") || /no space left|quota/i.test(reason);
+  return new JournalError("store", `Cannot use the store at ${directory} (${reason}).`, {
+    hint: full
+      ? 'Free some space, for example with "agentdiff store gc", or choose another disk with --store.'
+      : "Make it writable, or choose another folder with --store or AGENTDIFF_HOME.",
+    cause: error,
+  });
+}
