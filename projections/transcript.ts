@@ -80,7 +80,11 @@ function pairCalls(events: readonly TranscriptEvent[]): Pick<Transcript, "calls"
     if (type === "tool.requested") {
       const open = waiting.get(data.call_id) ?? [];
       // A paused call that is asked for again is being resumed, and stays one step.
-      if (open.at(-1)?.status === "paused" && open.at(-1)?.tool === data.tool) continue;
+      const last = open.at(-1);
+      if (last?.status === "paused" && last.tool === data.tool) {
+        last.status = "unanswered";
+        continue;
+      }
       const call: Call = {
         step: calls.length + 1,
         status: "unanswered",

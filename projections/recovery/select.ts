@@ -1,0 +1,104 @@
+import { JournalError } from "../../journal/errors.js";
+import type { Conflict } from "../../journal/events/rollback.js";
+import { ancestorsOf, isWithin } from "../../journal/names.js";
+import { byTheRun, changeTypeOf, type MutationFilter, netMutations, withoutImplied } from "../changes.js";
+import type { RecordedMutation, Run } from "../run.js";
+
+/** Which of a run's changes to undo: all, the `review` and `deny` ones, one step's, or those after a step. */
+export type Undo = "all" | "safe-only" | { step: number } | { toStep: number };
+
+export interface Selection {
+  /** The paths to undo. */
+  paths: Set<string>;
+  /** Which of those paths' mutations. */
+  wanted: MutationFilter;
+  /** The changes that stay on purpose. */
+  skipped: string[];
+  /** The changes that need the user to name them. */
+  conflicts: Conflict[];
+}
+
+/** Decides what a rollback is to undo, from the run alone. `named` narrows it to files and folders. */
+export function selectChanges(run: Run, undo: Undo, named: readonly string[]): Selection {
+  const isNamed = (path: string): boolean => named.some((folder) => isWithin(path, folder));
+  // The user's own edits are undone only on request.
+  const wanted: MutationFilter = (mutation) =>
+    inSteps(mutation, undo) && (byTheRun(mutation) || isNamed(mutation.path));
+  const changed = netMutations(run, wanted);
+  const unmatched = named.find((folder) => !changed.some(({ path }) => isWithin(path, folder)));
+  if (unmatched !== undefined) {
+    throw new JournalError("usage", `Run ${run.id} has no such change at or below "${unmatched}".`, {
+      hint: `Give a path as "agentdiff inspect ${run.id}" lists it.`,
+    });
+  }
+
+  const listed = withoutImplied(changed);
+  const conflicts: Conflict[] = [];
+  const paths = new Set<string>();
+  for (const mutation of listed) {
+    const { path, decision } = mutation;
+    if ((named.length > 0 && !isNamed(path)) || (undo === "safe-only" && decision.action === "allow"))
+      continue;
+    const doubt = isNamed(path) ? undefined : doubtAbout(mutation, undo);
+    if (doubt) conflicts.push({ path, reason: `${doubt}; name it with --path to undo it` });
+    else paths.add(path);
+  }
+  addOtherHalves(run, wanted, paths);
+  addFolders(changed, listed, paths);
+
+  const open = conflicts.filter(({ path }) => !paths.has(path));
+  const settled = new Set([...paths, ...open.map(({ path }) => path)]);
+  const others = withoutImplied(
+    netMutations(run, (mutation) => !byTheRun(mutation) && inSteps(mutation, undo)),
+  );
+  const skipped = new Set(
+    [...listed, ...others].map(({ path }) => path).filter((path) => !settled.has(path)),
+  );
+  return { paths, wanted, skipped: [...skipped], conflicts: open };
+}
+
+function inSteps({ steps = [], after_step = 0 }: RecordedMutation, undo: Undo): boolean {
+  if (typeof undo === "string") return true;
+  if ("step" in undo) return steps.includes(undo.step);
+  return steps.length > 0 ? steps.some((step) => step > undo.toStep) : after_step >= undo.toStep;
+}
+
+function doubtAbout({ contested, steps = [] }: RecordedMutation, undo: Undo): string | undefined {
+  if (contested.length > 0) return `run ${contested.join(" or ")} could have made this change`;
+  if (typeof undo === "string") return undefined;
+  const kept = steps.filter((step) => ("step" in undo ? step !== undo.step : step <= undo.toStep));
+  return kept.length > 0
+    ? `step ${kept.join(" or ")} ran at the same time, and could have made this change`
+    : undefined;
+}
+
+/** A move is undone at both ends, however often the file moved. */
+function addOtherHalves(run: Run, wanted: MutationFilter, paths: Set<string>): void {
+  const partners = new Map<string, string[]>();
+  const link = (from: string, to: string): unknown =>
+    partners.get(from)?.push(to) ?? partners.set(from, [to]);
+  for (const { path, renamed_from } of [...run.mutations.values()].flat().filter(wanted)) {
+    if (renamed_from === undefined) continue;
+    link(path, renamed_from);
+    link(renamed_from, path);
+  }
+  for (const path of paths) for (const partner of partners.get(path) ?? []) paths.add(partner);
+}
+
+/** A deleted folder returns with anything in it. A created one goes once nothing in it is to stay. */
+function addFolders(
+  changed: readonly RecordedMutation[],
+  listed: readonly RecordedMutation[],
+  paths: Set<string>,
+): void {
+  const needed = new Set([...paths].flatMap(ancestorsOf));
+  const occupied = new Set(
+    listed.filter(({ path }) => !paths.has(path)).flatMap(({ path }) => ancestorsOf(path)),
+  );
+  for (const mutation of changed) {
+    const { path, before, after } = mutation;
+    const wasFolder = before.kind === "directory" && after.kind !== "directory";
+    const isEmptied = changeTypeOf(mutation) === "created" && !occupied.has(path);
+    if (needed.has(path) && (wasFolder || isEmptied)) paths.add(path);
+  }
+}

@@ -1,0 +1,22 @@
+import type { JournalEvent } from "../journal/envelope.js";
+import type { Mutation } from "../journal/events/workspace.js";
+import { payloadBlob } from "../journal/payloads.js";
+
+/** The stored content that a run's rollback, diff and transcript need: for each address, a path or event that uses it. */
+export function contentOf(events: readonly JournalEvent[]): Map<string, string> {
+  const used = new Map<string, string>();
+  for (const event of events) {
+    for (const { path, before, after } of mutationsIn(event)) {
+      for (const state of [before, after])
+        if (state.kind === "file" && state.stored) used.set(state.hash, path);
+    }
+    const blob = payloadBlob(event);
+    if (blob) used.set(blob, `${event.stream}#${event.index}`);
+  }
+  return used;
+}
+
+function mutationsIn(event: JournalEvent): readonly Mutation[] {
+  if (event.type === "file.changed") return [event.data];
+  return event.type === "rollback.planned" ? event.data.steps : [];
+}

@@ -1,0 +1,105 @@
+import { entryOf, type Tree, type TreeEntry } from "../journal/content/tree.js";
+import {
+  ABSENT,
+  type Mutation,
+  type Notice,
+  type PathState,
+  sameState,
+} from "../journal/events/workspace.js";
+import { baseName, childPath, comparePaths } from "../journal/names.js";
+
+export interface TreeDiff {
+  /** A folder comes before its contents. */
+  mutations: Mutation[];
+  notices: Notice[];
+}
+
+/** Returns undefined for a tree whose stored form is damaged. */
+export type TreeReader = (hash: string) => Tree | undefined;
+
+const NO_ENTRIES: Tree = new Map();
+const UNOBSERVED = {
+  excluded: "excluded path",
+  unreadable: "unreadable path",
+  special: "socket, pipe or device",
+};
+
+/** What differs between two captures. Only the folders that differ are read. */
+export function diffTrees(read: TreeReader, before: string, after: string): TreeDiff {
+  const diff: TreeDiff = { mutations: [], notices: [] };
+
+  const compareFolders = (folder: string, oldTree: string | undefined, newTree: string | undefined): void => {
+    if (oldTree === newTree) return;
+    const [old, current] = [oldTree, newTree].map((hash) => (hash === undefined ? NO_ENTRIES : read(hash)));
+    if (!old || !current) {
+      const reason =
+        'its stored listing is damaged, so its changes are unknown; run "agentdiff store repair"';
+      diff.notices.push({ level: "warning", path: folder || ".", reason });
+      return;
+    }
+    for (const name of new Set([...old.keys(), ...current.keys()])) {
+      const [was, is] = [old.get(name), current.get(name)];
+      if (was !== is)
+        compareEntries(childPath(folder, name), was ? entryOf(was) : undefined, is ? entryOf(is) : undefined);
+    }
+  };
+
+  const compareEntries = (path: string, old: TreeEntry | undefined, current: TreeEntry | undefined): void => {
+    if (old?.kind === "unobserved" || current?.kind === "unobserved") {
+      diff.notices.push({ path, ...unobservedChange(old, current) });
+      return;
+    }
+    // The few files that are captured of a repository say nothing of it as a whole, and could not rebuild it.
+    const wholeRepository =
+      baseName(path) === ".git" && (old?.kind === "directory") !== (current?.kind === "directory");
+    if (wholeRepository && current?.kind === "directory") {
+      diff.notices.push({
+        level: "note",
+        path,
+        reason: "a git repository appeared; rollback leaves it in place",
+      });
+      return;
+    }
+    const mutation = { path, before: stateOf(old), after: stateOf(current) };
+    if (!sameState(mutation.before, mutation.after)) diff.mutations.push(mutation);
+    if (!wholeRepository) compareFolders(path, treeOf(old), treeOf(current));
+  };
+
+  compareFolders("", before, after);
+  diff.mutations.sort((a, b) => comparePaths(a.path, b.path));
+  return diff;
+}
+
+/** Whether a mutation is the loss of a whole `.git` folder. */
+export function removesRepository({ path, before, after }: Mutation): boolean {
+  return baseName(path) === ".git" && before.kind === "directory" && after.kind !== "directory";
+}
+
+/** Unobserved is not absent, so none of these is a mutation. */
+function unobservedChange(old: TreeEntry | undefined, current: TreeEntry | undefined): Omit<Notice, "path"> {
+  if (old?.kind === "unobserved") {
+    const level = old.reason === "special" && !current ? "note" : "warning";
+    const fate = current
+      ? "was replaced, and what it held is unknown"
+      : "disappeared, and cannot be restored";
+    return { level, reason: `this ${UNOBSERVED[old.reason]} ${fate}` };
+  }
+  const what = current?.kind === "unobserved" ? current.reason : "unreadable";
+  if (old)
+    return {
+      level: "warning",
+      reason: `it is now an unobserved ${UNOBSERVED[what]}, and cannot be restored`,
+    };
+  return {
+    level: what === "unreadable" ? "warning" : "note",
+    reason: `this ${UNOBSERVED[what]} appeared, and is not observed`,
+  };
+}
+
+function stateOf(entry: Exclude<TreeEntry, { kind: "unobserved" }> | undefined): PathState {
+  return entry?.kind === "directory" ? { kind: "directory", mode: entry.mode } : (entry ?? ABSENT);
+}
+
+function treeOf(entry: TreeEntry | undefined): string | undefined {
+  return entry?.kind === "directory" ? entry.tree : undefined;
+}
