@@ -1,4 +1,7 @@
+import { lstatSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { shellQuote } from "../../projections/shell-quote.js";
 import { type Paint, painter, printJson, printLines } from "./terminal.js";
 
 export interface CommonOptions {
@@ -53,4 +56,36 @@ export function nonNegativeNumber(text: string): number {
 /** Gathers the values of a flag that may be repeated. */
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function wholeNumber(text: string): number {
+  const value = nonNegativeNumber(text);
+  if (!Number.isInteger(value)) throw new InvalidArgumentError("Give a whole number from 0 up.");
+  return value;
+}
+
+export function positiveNumber(text: string): number {
+  const value = text.trim() === "" ? Number.NaN : Number(text);
+  if (!Number.isFinite(value) || value <= 0) throw new InvalidArgumentError("Give a number above 0.");
+  return value;
+}
+
+/** The flags that a suggested command needs, to reach the same project and store. */
+export function locationFlags({ root, store }: CommonOptions): string {
+  const flags = [
+    ...(root === undefined ? [] : ["--root", root]),
+    ...(store === undefined ? [] : ["--store", store]),
+  ];
+  return flags.length > 0 ? ` ${shellQuote(flags)}` : "";
+}
+
+/** A path is taken from the current folder if something is there under that name, and otherwise as output lists it. */
+export function pathsFromHere(root: string, paths: readonly string[] = []): string[] {
+  return paths.map((path) => {
+    const here = resolve(path);
+    const isBelowRoot = process.cwd().startsWith(`${root}/`);
+    const isLocal =
+      /^\.\.?(\/|$)/.test(path) || (path !== "" && lstatSync(here, { throwIfNoEntry: false }) !== undefined);
+    return isBelowRoot && isLocal ? here : path;
+  });
 }

@@ -5,6 +5,18 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 
 /** Each command's code loads only when it is named, which keeps start-up short. */
 const COMMANDS: Record<string, Loader> = {
+  run: () => import("./commands/run.js"),
+  runs: () => import("./commands/runs.js"),
+  inspect: () => import("./commands/inspect.js"),
+  diff: () => import("./commands/diff.js"),
+  events: () => import("./commands/events.js"),
+  watch: () => import("./commands/watch.js"),
+  verify: () => import("./commands/verify.js"),
+  rollback: () => import("./commands/rollback.js"),
+  redo: () => import("./commands/redo.js"),
+  recover: () => import("./commands/recover.js"),
+  replay: () => import("./commands/replay.js"),
+  doctor: () => import("./commands/doctor.js"),
   policy: () => import("./commands/policy.js"),
   rundiff: () => import("./commands/rundiff.js"),
 };

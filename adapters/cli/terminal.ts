@@ -24,6 +24,17 @@ export function escapeBlock(text: string): string {
   return text.replace(UNPRINTABLE, (found) => (found === "\n" || found === "\t" ? found : spell(found)));
 }
 
+/** JSON leaves some control characters as they are. This spells them out, without changing the value. */
+export function escapeJson(json: string): string {
+  return json.replace(UNPRINTABLE, (found) =>
+    found === "\n" ? found : `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function shorten(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).toWellFormed()}…`;
+}
+
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan" | "magenta";
 export type Paint = (style: Style, text: string) => string;
 
@@ -43,7 +54,7 @@ export function printLines(lines: readonly string[]): void {
 export function printJson(value: object | readonly object[]): void {
   const stamp = (item: object): object => ({ schema_version: SCHEMA_VERSION, ...item });
   const stamped = Array.isArray(value) ? value.map(stamp) : stamp(value);
-  process.stdout.write(`${JSON.stringify(stamped, null, 2)}\n`);
+  process.stdout.write(`${escapeJson(JSON.stringify(stamped, null, 2))}\n`);
 }
 
 export function warn(message: string): void {

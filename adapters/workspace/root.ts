@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { errnoOf, JournalError, messageOf } from "../../journal/errors.js";
 import { POLICY_NAMES } from "../../projections/policy/defaults.js";
 
@@ -45,4 +45,19 @@ export function realPathOf(path: string): string {
     if (errnoOf(error) !== "ENOENT") throw error;
     return join(realPathOf(dirname(absolute)), basename(absolute));
   }
+}
+
+/** A path that the user gave, as events name it: relative to the root, which is itself the empty path. */
+export function insideRoot(root: string, path: string): string {
+  const absolute = resolve(root, path);
+  const isInside = (found: string): boolean => found !== ".." && !found.startsWith("../");
+  const direct = relative(root, absolute);
+  // The root is a real path, and the user may have come to it through a link.
+  const inside = isInside(direct)
+    ? direct
+    : relative(root, join(realPathOf(dirname(absolute)), basename(absolute)));
+  if (path !== "" && isInside(inside)) return inside;
+  throw new JournalError("usage", `The path "${path}" is not inside ${root}.`, {
+    hint: "Give a path relative to the root.",
+  });
 }

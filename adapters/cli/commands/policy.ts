@@ -1,13 +1,12 @@
 import type { Command } from "commander";
-import type { Action } from "../../../journal/policy.js";
 import { explainPath, explainProgram } from "../../policy/explain.js";
 import { initPolicy } from "../../policy/init.js";
 import { validatePolicy } from "../../policy/validate.js";
 import { findRoot } from "../../workspace/root.js";
 import { type CommonOptions, defineCommand, present } from "../options.js";
-import { escapeLine, type Style } from "../terminal.js";
+import { ACTION_STYLES } from "../summaries/run.js";
+import { escapeLine } from "../terminal.js";
 
-const STYLES: Record<Action, Style> = { allow: "green", review: "yellow", deny: "red" };
 const POLICY_FLAG = ["--policy <file>", "the policy (default: agentdiff.yaml in the root)"] as const;
 
 export function register(program: Command): void {
@@ -63,7 +62,7 @@ async function explain(
     ? await explainProgram(root, subject, options)
     : await explainPath(root, subject, { policy: options.policy, from });
   present(options, result, (decision, paint) => [
-    `${paint(STYLES[decision.action], decision.action)} ${escapeLine(decision.subject)}`,
+    `${paint(ACTION_STYLES[decision.action], decision.action)} ${escapeLine(decision.subject)}`,
     `Rule:   ${decision.rule}`,
     `Reason: ${escapeLine(decision.reason)}`,
   ]);

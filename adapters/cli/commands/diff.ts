@@ -1,0 +1,62 @@
+import type { Command } from "commander";
+import { diffRun } from "../../history/diff.js";
+import { findProject } from "../../project.js";
+import {
+  type CommonOptions,
+  collect,
+  defineCommand,
+  pathsFromHere,
+  positiveInteger,
+  present,
+} from "../options.js";
+import { escapeBlock, type Paint, type Style } from "../terminal.js";
+
+interface DiffFlags extends CommonOptions {
+  path?: string[];
+  step?: number;
+  showSensitive?: boolean;
+  raw?: boolean;
+}
+
+const LINE_STYLES: Record<string, Style> = {
+  "+": "green",
+  "-": "red",
+  "@": "cyan",
+  d: "bold",
+  "#": "yellow",
+};
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    "diff <run>",
+    "show what a run changed, as a unified patch",
+    "agentdiff diff latest --path src",
+  )
+    .option("--path <path>", "only this file or folder (repeatable)", collect)
+    .option("--step <number>", "only this step's changes", positiveInteger)
+    .option("--show-sensitive", "show sensitive files and secrets instead of masking them")
+    .option("--raw", "leave control characters unescaped, as git apply needs")
+    .action(diff);
+}
+
+function diff(run: string, flags: DiffFlags): void {
+  const project = findProject(flags);
+  const result = diffRun(project, run, { ...flags, paths: pathsFromHere(project.root, flags.path) });
+  present(flags, result, ({ files }, paint) =>
+    files.map(({ patch }) => (flags.raw ? patch.slice(0, -1) : coloured(patch, paint))),
+  );
+}
+
+function coloured(patch: string, paint: Paint): string {
+  // A carriage return that ends a line cannot overwrite anything, and a patch needs it.
+  const lines = patch.slice(0, -1).split("\n");
+  return lines
+    .map((line) => {
+      const ending = line.endsWith("\r") ? "\r" : "";
+      const text = escapeBlock(line.slice(0, line.length - ending.length));
+      const style = LINE_STYLES[line.charAt(0)];
+      return (style ? paint(style, text) : text) + ending;
+    })
+    .join("\n");
+}

@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { shellQuote } from "../../../projections/shell-quote.js";
+import { type Inspection, inspectRun } from "../../history/inspect.js";
+import { findProject } from "../../project.js";
+import { type CommonOptions, defineCommand, present } from "../options.js";
+import { changeLine, findingLines, recoveryLine, statusLine, worstFirst } from "../summaries/run.js";
+import { integrityLines } from "../summaries/verification.js";
+import { escapeLine, type Paint, shorten } from "../terminal.js";
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    "inspect <run>",
+    "show a run's changes, verdicts and score, with the reasons",
+    "agentdiff inspect latest",
+  ).action((run: string, flags: CommonOptions) =>
+    present(flags, inspectRun(findProject(flags), run), inspectionLines),
+  );
+}
+
+function inspectionLines({ run_id, metadata, result, integrity }: Inspection, paint: Paint): string[] {
+  const { changes, outside_changes, blast_radius } = result;
+  const excluded = metadata.baseline?.unobserved.filter(({ reason }) => reason === "excluded") ?? [];
+  const facts = {
+    Run: `${run_id} (${metadata.kind}${metadata.imported ? ", imported" : ""}${metadata.rolled_back ? ", rolled back" : ""})`,
+    Task: metadata.task && shorten(metadata.task, 400),
+    Command: metadata.command && shellQuote(metadata.command),
+    Resumes: metadata.resumes,
+    Started: metadata.created_at,
+    "Exit code": result.runtime?.returncode?.toString(),
+    Error: result.execution_error,
+    Excluded: shorten(excluded.map(({ path }) => path).join(", "), 200),
+  };
+  return [
+    ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${escapeLine(value)}` : [])),
+    "",
+    statusLine(result, paint),
+    `Blast radius: ${blast_radius.score}/100`,
+    ...blast_radius.components.map(
+      ({ name, points, detail }) =>
+        `  ${`+${points}`.padStart(4)}  ${name.padEnd(17)}  ${escapeLine(detail)}`,
+    ),
+    ...integrityLines(integrity, paint),
+    recoveryLine(changes),
+    "",
+    `Mutations: ${changes.length}`,
+    ...worstFirst(changes).flatMap((change) => {
+      const { rule, reason } = change.policy_decision;
+      return [changeLine(change, paint), paint("dim", `${" ".repeat(18)}${rule}: ${escapeLine(reason)}`)];
+    }),
+    ...(outside_changes.length > 0 ? [paint("bold", "Changed outside the agent's calls:")] : []),
+    ...outside_changes.map(({ change_type, path }) => `  ${change_type.padEnd(8)} ${escapeLine(path)}`),
+    ...findingLines(result, paint),
+  ];
+}

@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { findProject } from "../../project.js";
+import { recoverRun } from "../../recovery/recover.js";
+import { type CommonOptions, defineCommand, locationFlags, present } from "../options.js";
+import { runLines } from "../summaries/run.js";
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    "recover <run>",
+    "close an interrupted run with a late capture",
+    "agentdiff recover latest",
+  ).action(async (run: string, flags: CommonOptions) => {
+    present(flags, await recoverRun(findProject(flags), run), (result, paint) =>
+      runLines(result, paint, locationFlags(flags)),
+    );
+  });
+}

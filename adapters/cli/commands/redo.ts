@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { findProject } from "../../project.js";
+import { type RedoOptions, redo } from "../../recovery/rollback.js";
+import { EXIT } from "../exit.js";
+import { type CommonOptions, defineCommand, present } from "../options.js";
+import { rollbackLines } from "../summaries/rollback.js";
+
+export function register(program: Command): void {
+  defineCommand(program, "redo", "undo the newest rollback", "agentdiff redo")
+    .option("--dry-run", "show the plan, and change nothing")
+    .option("--merge", "in a file that was edited since, redo only the run's lines")
+    .action((flags: CommonOptions & RedoOptions) => {
+      const result = redo(findProject(flags), flags);
+      if (!result.ok) process.exitCode = EXIT.conflict;
+      present(flags, result, rollbackLines);
+    });
+}

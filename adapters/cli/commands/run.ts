@@ -1,0 +1,74 @@
+import { type Command, Option } from "commander";
+import type { RunResult } from "../../../projections/result.js";
+import { findProject } from "../../project.js";
+import { runCommand } from "../../transaction/run-command.js";
+import { EXIT } from "../exit.js";
+import {
+  type CommonOptions,
+  defineCommand,
+  locationFlags,
+  positiveNumber,
+  present,
+  wantsJson,
+} from "../options.js";
+import { runLines } from "../summaries/run.js";
+import { escapeLine } from "../terminal.js";
+
+type Gate = "never" | "review" | "deny";
+
+interface RunFlags extends CommonOptions {
+  task?: string;
+  policy?: string;
+  timeout?: number;
+  failOn: Gate;
+  rehash?: boolean;
+}
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    "run",
+    "record a command, and judge what it changes",
+    'agentdiff run --task "Update the parser" -- python3 agent.py',
+  )
+    .usage("[options] -- <argv...>")
+    .argument("<argv...>", "the program and its arguments, run without a shell")
+    .passThroughOptions()
+    .option("--task <text>", "what the agent was asked to do")
+    .option("--policy <file>", "the policy (default: agentdiff.yaml in the root)")
+    .option("--timeout <seconds>", "end the command and its descendants after this long", positiveNumber)
+    .addOption(
+      new Option("--fail-on <outcome>", "the policy outcome that gives exit 3")
+        .choices(["never", "review", "deny"])
+        .default("deny"),
+    )
+    .option("--rehash", "read every file again, instead of trusting timestamps")
+    .action(run);
+}
+
+async function run(argv: string[], flags: RunFlags): Promise<void> {
+  const { task, policy, timeout, rehash } = flags;
+  const stdout = wantsJson(flags) ? "stderr" : "inherit";
+  const result = await runCommand(findProject(flags), argv, {
+    task,
+    policy,
+    timeoutSeconds: timeout,
+    rehash,
+    stdout,
+  });
+  process.exitCode = exitCodeOf(result, flags.failOn);
+  if (result.status === "error")
+    process.stderr.write(`agentdiff: ${escapeLine(result.execution_error ?? "")}\n`);
+  present(flags, result, (_, paint) =>
+    result.status === "error" ? [] : runLines(result, paint, locationFlags(flags)),
+  );
+}
+
+function exitCodeOf({ status, safety_outcome, runtime }: RunResult, gate: Gate): number {
+  if (status === "blocked") return EXIT.blocked;
+  if (status === "error") return EXIT.failure;
+  if (status === "timed_out") return EXIT.timedOut;
+  if (runtime?.returncode) return runtime.returncode;
+  const met = safety_outcome === gate || (safety_outcome === "deny" && gate === "review");
+  return met ? EXIT.gate : EXIT.ok;
+}

@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { shellQuote } from "../../../projections/shell-quote.js";
+import { listRuns, type RunSummary } from "../../history/runs.js";
+import { findProject } from "../../project.js";
+import { type CommonOptions, defineCommand, positiveInteger, present } from "../options.js";
+import { statusStyle } from "../summaries/run.js";
+import { escapeLine, type Paint, shorten } from "../terminal.js";
+
+export function register(program: Command): void {
+  defineCommand(program, "runs", "list the project's runs, newest first", "agentdiff runs --limit 5")
+    .option("--limit <count>", "how many to list", positiveInteger, 20)
+    .action((flags: CommonOptions & { limit: number }) =>
+      present(flags, listRuns(findProject(flags), flags), table),
+    );
+}
+
+function table(runs: readonly RunSummary[], paint: Paint): string[] {
+  if (runs.length === 0) return ['No runs yet. Record one with "agentdiff run -- COMMAND".'];
+  const rows = runs.map(({ run_id, kind, status, blast_radius, task, command, rolled_back }) => {
+    const label = escapeLine(shorten(task ?? shellQuote(command ?? []), 70));
+    const score = kind === "command" || kind === "session" ? String(blast_radius.score) : "-";
+    const undone = rolled_back ? paint("dim", kind === "rollback" ? " (redone)" : " (rolled back)") : "";
+    return `${run_id}  ${kind.padEnd(8)}  ${paint(statusStyle(status), status.padEnd(11))}  ${score.padStart(5)}  ${label}${undone}`;
+  });
+  return [paint("bold", `${"RUN".padEnd(29)}  KIND      STATUS       SCORE  TASK`), ...rows];
+}

@@ -1,0 +1,157 @@
+import type { BlastRadius } from "../../../journal/events/score.js";
+import type { Action } from "../../../journal/policy.js";
+import type { Change } from "../../../projections/changes.js";
+import type { RunResult, RunStatus } from "../../../projections/result.js";
+import { escapeLine, type Paint, type Style } from "../terminal.js";
+
+export const ACTION_STYLES: Record<Action, Style> = { allow: "green", review: "yellow", deny: "red" };
+const LEVEL_STYLES: Record<BlastRadius["level"], Style> = {
+  low: "green",
+  moderate: "yellow",
+  high: "red",
+  critical: "red",
+};
+const SEVERITY: Record<Action, number> = { deny: 0, review: 1, allow: 2 };
+const SHOWN_AFTER_RUN = 30;
+
+/** What `run` prints when the command has ended. */
+export function runLines(result: RunResult, paint: Paint, flags = ""): string[] {
+  const { changes, safety_outcome: outcome } = result;
+  const count = (action: Action): number => changes.filter(({ decision }) => decision === action).length;
+  return [
+    paint("bold", headline(result)),
+    "",
+    `Expected changes:   ${count("allow")}`,
+    `Unexpected changes: ${count("review")}`,
+    `Protected changes:  ${count("deny")}`,
+    "",
+    `Blast Radius: ${paint(LEVEL_STYLES[result.blast_radius.level], `${result.blast_radius.level.toUpperCase()} (${result.blast_radius.score}/100)`)}`,
+    recoveryLine(changes),
+    `Policy outcome: ${paint(ACTION_STYLES[outcome], outcome.toUpperCase())}`,
+    "",
+    statusLine(result, paint),
+    `Mutations: ${changes.length}`,
+    ...capped(
+      worstFirst(changes).map((change) => changeLine(change, paint)),
+      SHOWN_AFTER_RUN,
+    ),
+    ...findingLines(result, paint, SHOWN_AFTER_RUN),
+    "",
+    `Run: ${result.run_id}`,
+    ...nextCommands(result).map((command) => `  ${paint("cyan", `agentdiff ${command}${flags}`)}`),
+  ];
+}
+
+export function statusLine({ status, safety_outcome }: RunResult, paint: Paint): string {
+  return `Status: ${paint(statusStyle(status), status)} (${safety_outcome})`;
+}
+
+export function statusStyle(status: RunStatus): Style {
+  if (status === "passed") return "green";
+  return status === "review" || status === "running" || status === "interrupted" ? "yellow" : "red";
+}
+
+export function recoveryLine(changes: readonly Change[]): string {
+  const lost = changes.filter(({ reversible }) => !reversible).length;
+  if (lost === 0) return "Recovery available: YES";
+  return `Recovery available: ${lost === changes.length ? "NO" : `PARTIAL (${lost} of ${changes.length} changes cannot be undone)`}`;
+}
+
+export function worstFirst(changes: readonly Change[]): Change[] {
+  return changes.toSorted((a, b) => SEVERITY[a.decision] - SEVERITY[b.decision]);
+}
+
+export function changeLine(change: Change, paint: Paint): string {
+  const { decision, change_type, path, kind, renamed_from } = change;
+  const remarks = [
+    renamed_from !== undefined && `moved from ${renamed_from}`,
+    change.mode_changed && (change.content_changed ? "mode too" : "mode only"),
+    change.policy_decision.rule === "builtin.discarded_work" && "discarded work",
+    !change.reversible && `cannot be undone: ${change.recovery_reason}`,
+  ].filter(Boolean);
+  const suffix = remarks.length > 0 ? paint("dim", `  (${escapeLine(remarks.join("; "))})`) : "";
+  const name = escapeLine(kind === "directory" ? `${path}/` : path);
+  return `  ${paint(ACTION_STYLES[decision], decision.padEnd(6))} ${change_type.padEnd(8)} ${name}${suffix}`;
+}
+
+/** All that a run brought to light besides its changes. */
+export function findingLines(result: RunResult, paint: Paint, most = Number.POSITIVE_INFINITY): string[] {
+  const { survivors = [], ports = [] } = result.runtime ?? {};
+  const portsOf = (pid: number): string =>
+    ports
+      .filter((port) => port.pid === pid)
+      .map(({ protocol, port }) => `, ${protocol} port ${port}`)
+      .join("");
+  const program = result.command_decision?.action === "review" ? [result.command_decision] : [];
+  const sections: [string, string[]][] = [
+    [
+      "Judged before running",
+      [
+        ...program.map(({ subject, rule }) => `review ${subject} (${rule})`),
+        ...result.call_decisions.map(
+          ({ enforced, decision }) =>
+            `${enforced ? "refused" : decision.action} ${decision.subject} (${decision.rule})`,
+        ),
+      ],
+    ],
+    [
+      "Limits exceeded",
+      result.limit_violations.map(
+        ({ name, observed, limit }) => `${name}: ${observed}, over the limit of ${limit}`,
+      ),
+    ],
+    ["Left running", survivors.map(({ pid, command }) => `pid ${pid}${portsOf(pid)}: ${command}`)],
+    [
+      "Warnings",
+      result.observation_warnings.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`)),
+    ],
+    ["Notes", result.notes],
+  ];
+  return sections.flatMap(([title, items]) =>
+    items.length === 0
+      ? []
+      : [
+          paint("bold", `${title}:`),
+          ...capped(
+            items.map((item) => `  ${escapeLine(item)}`),
+            most,
+          ),
+        ],
+  );
+}
+
+function capped(lines: string[], most: number): string[] {
+  return lines.length <= most + 1
+    ? lines
+    : [...lines.slice(0, most), `  ... and ${lines.length - most} more, which inspect lists`];
+}
+
+function headline({ status, runtime, command_decision, execution_error }: RunResult): string {
+  switch (status) {
+    case "blocked":
+      return escapeLine(
+        `Task blocked: ${command_decision?.subject} was not started (${command_decision?.rule}: ${command_decision?.reason})`,
+      );
+    case "error":
+      return escapeLine(`Task could not start: ${execution_error}`);
+    case "timed_out":
+      return "Task timed out";
+    case "failed":
+      return `Task failed with exit code ${runtime?.returncode}`;
+    case "interrupted":
+      return "Task interrupted";
+    default:
+      return "Task completed";
+  }
+}
+
+function nextCommands({ run_id, changes, runtime }: RunResult): string[] {
+  const undoable = changes.filter(({ reversible }) => reversible);
+  const selection = undoable.some(({ decision }) => decision !== "allow") ? "--safe-only" : "--all";
+  return [
+    `inspect ${run_id}`,
+    ...(changes.length > 0 ? [`diff ${run_id}`] : []),
+    ...(undoable.length > 0 ? [`rollback ${run_id} ${selection}`] : []),
+    ...(runtime?.survivors.length ? [`cleanup ${run_id}`] : []),
+  ];
+}

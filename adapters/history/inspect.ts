@@ -1,0 +1,86 @@
+import type { RunStarted } from "../../journal/events/run.js";
+import type { TreeCaptured } from "../../journal/events/workspace.js";
+import type { Project } from "../../journal/location.js";
+import type { Policy } from "../../journal/policy.js";
+import { Store } from "../../journal/store.js";
+import { damaged } from "../../journal/store-errors.js";
+import { openView } from "../../journal/views.js";
+import { type Change, netMutations } from "../../projections/changes.js";
+import { type RunResult, resultOf } from "../../projections/result.js";
+import { foldRun, type Run } from "../../projections/run.js";
+import { isRolledBack, undoView } from "../../projections/run-views.js";
+import { rollbackBar } from "../recovery/bar.js";
+import { isLive } from "../transaction/lease.js";
+import { resolveRun } from "./runs.js";
+import { type Verification, verifyRun } from "./verify.js";
+
+/** All that is known of one run. */
+export interface Inspection {
+  run_id: string;
+  metadata: Omit<RunStarted, "rules"> & {
+    created_at: string;
+    finished_at: string | null;
+    policy_path: string | null;
+    /** It was recorded in another store. */
+    imported: boolean;
+    rolled_back: boolean;
+    baseline: Pick<TreeCaptured, "tree" | "counts" | "unobserved"> | null;
+  };
+  /** The policy as it was frozen at the start. Null for a run that observed no tree. */
+  policy: Policy | null;
+  result: RunResult;
+  integrity: Verification;
+}
+
+/** A run's result, and whether it still verifies. A damaged run is shown as far as it can be read. */
+export function inspectRun(project: Project, reference: string): Inspection {
+  using store = new Store(project);
+  const id = resolveRun(store, reference);
+  const live = isLive(store, id);
+  const { events } = store.journal.check(id);
+  if (events[0]?.index !== 0) throw damaged(`The first event of run ${id} cannot be read.`);
+  const run = foldRun(events);
+  const integrity = verifyRun(store, id);
+  const { rules, ...started } = run.started;
+  const imported = store.entry("run.imported", id) !== undefined;
+  const baseline = run.baseline?.data;
+  const result = resultOf(run, live);
+  return {
+    run_id: id,
+    metadata: {
+      ...started,
+      created_at: run.created_at,
+      finished_at: run.finished ? run.updated_at : null,
+      policy_path: rules?.policy_path ?? null,
+      imported,
+      rolled_back: isRolledBack(openView(store, undoView), id),
+      baseline: baseline
+        ? { tree: baseline.tree, counts: baseline.counts, unobserved: baseline.unobserved }
+        : null,
+    },
+    policy: rules?.policy ?? null,
+    result: { ...result, changes: asRecoverableToday(store, run, result.changes, integrity) },
+    integrity,
+  };
+}
+
+/** What could be undone when it was recorded may have expired or been damaged since. */
+function asRecoverableToday(
+  store: Store,
+  run: Run,
+  changes: readonly Change[],
+  { ok, pruned }: Verification,
+): Change[] {
+  const barred =
+    rollbackBar(store, run) ??
+    (store.journal.check(run.id).issues.length > 0 ? "its events fail verification" : undefined);
+  if (!barred && ok && !pruned) return [...changes];
+  const earlier = new Map(netMutations(run).map(({ path, before }) => [path, before]));
+  return changes.map((change) => {
+    const before = earlier.get(change.path);
+    const lost = change.content_changed && before?.kind === "file" && store.content.faultOf(before.hash);
+    const reason =
+      barred ?? (lost ? `its backup ${pruned ? "has expired" : "is missing or damaged"}` : undefined);
+    return reason && change.reversible ? { ...change, reversible: false, recovery_reason: reason } : change;
+  });
+}

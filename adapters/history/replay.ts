@@ -1,0 +1,68 @@
+import { bufferCount, tap } from "rxjs";
+import { readEntries } from "../../journal/content/pack.js";
+import { messageOf } from "../../journal/errors.js";
+import { follow } from "../../journal/follow.js";
+import type { Project } from "../../journal/location.js";
+import { Store } from "../../journal/store.js";
+import { damaged } from "../../journal/store-errors.js";
+import { catchUp } from "../../journal/views.js";
+import { VIEWS } from "./views.js";
+
+/** What a replay went through. */
+export interface Replay {
+  events: number;
+  runs: number;
+  blobs: number;
+  views: string[];
+}
+
+/** Drops every index, cache and view, and builds them again from the events and packs alone. */
+export function replay(project: Project): Replay {
+  using store = new Store(project);
+  const views = VIEWS.map(({ name }) => name);
+  if (store.journal.position() === 0) return { events: 0, runs: 0, blobs: 0, views };
+  // One transaction, so that no reader and no crash ever meets half an index.
+  const counts = store.commit(() => {
+    for (const table of ["spans", "keys", "blobs", "views", "stats"] as const) store.database.clear(table);
+    return { ...indexEvents(store), blobs: indexPacks(store) };
+  });
+  catchUp(store, VIEWS);
+  return { ...counts, views };
+}
+
+function indexEvents(store: Store): Pick<Replay, "events" | "runs"> {
+  const counts = { events: 0, runs: 0 };
+  let failure: unknown;
+  // Without `live`, the stream has ended by the time `subscribe` returns.
+  follow(store)
+    .pipe(
+      bufferCount(1000),
+      tap((events) => store.journal.index(events)),
+    )
+    .subscribe({
+      next(events) {
+        counts.events += events.length;
+        counts.runs += events.filter(({ type }) => type === "run.opened").length;
+      },
+      error(error: unknown) {
+        failure = error;
+      },
+    });
+  if (failure) throw failure;
+  return counts;
+}
+
+function indexPacks({ content }: Store): number {
+  let blobs = 0;
+  for (const pack of content.packs()) {
+    try {
+      for (const [hash, place] of readEntries(content.pathOf(pack))) {
+        if (!content.has(hash)) blobs++;
+        content.index(hash, { ...place, pack });
+      }
+    } catch (error) {
+      throw damaged(`The pack ${content.pathOf(pack)} cannot be indexed (${messageOf(error)}).`, error);
+    }
+  }
+  return blobs;
+}

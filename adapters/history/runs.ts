@@ -1,0 +1,99 @@
+import { JournalError } from "../../journal/errors.js";
+import type { RunKind } from "../../journal/events/run.js";
+import type { BlastRadius } from "../../journal/events/score.js";
+import type { Project } from "../../journal/location.js";
+import type { Action } from "../../journal/policy.js";
+import { Store } from "../../journal/store.js";
+import { damaged } from "../../journal/store-errors.js";
+import { openView } from "../../journal/views.js";
+import { type RunStatus, statusOf } from "../../projections/result.js";
+import { foldRun, type Run } from "../../projections/run.js";
+import { isRolledBack, summaryView, undoView } from "../../projections/run-views.js";
+import { isLive } from "../transaction/lease.js";
+
+/** One line of a project's history. */
+export interface RunSummary {
+  run_id: string;
+  kind: RunKind;
+  created_at: string;
+  task: string | null;
+  command: string[] | null;
+  status: RunStatus;
+  safety_outcome: Action;
+  blast_radius: BlastRadius;
+  returncode: number | null;
+  /** Whether a rollback of it, whole or in part, still stands. */
+  rolled_back: boolean;
+  /** For a rollback, the run that it undid. */
+  target: string | null;
+}
+
+/** The newest runs first. Throws rather than leave out a run that is damaged. */
+export function listRuns(
+  project: Project,
+  { limit = 20 }: { limit?: number | undefined } = {},
+): RunSummary[] {
+  using store = new Store(project);
+  const listed: { run: string; live: boolean }[] = [];
+  // Liveness is read first, so that a run which finishes meanwhile is not taken for an interrupted one.
+  for (const { run } of store.runs()) if (listed.push({ run, live: isLive(store, run) }) >= limit) break;
+  const [summaries, undos] = [openView(store, summaryView), openView(store, undoView)];
+  return listed.map(({ run, live }) => {
+    const row = summaries.get(run);
+    if (!row) throw damaged(`Run ${run} fails verification, or was written by a later release.`);
+    const { kind, created_at, task, command, execution, safety_outcome, blast_radius, returncode, target } =
+      row;
+    const status = statusOf(execution && { execution, safety_outcome }, live);
+    const rolled_back = isRolledBack(undos, run);
+    return {
+      run_id: run,
+      kind,
+      created_at,
+      task,
+      command,
+      status,
+      safety_outcome,
+      blast_radius,
+      returncode,
+      rolled_back,
+      target,
+    };
+  });
+}
+
+/** The id that `latest`, a whole id, or a unique prefix or suffix stands for. */
+export function resolveRun(store: Store, reference: string): string {
+  if (store.entry("run.opened", reference)) return reference;
+  const matches: string[] = [];
+  for (const { run, kind } of reference === "" ? [] : store.runs()) {
+    const isOwnWork = (): boolean =>
+      (kind === "command" || kind === "session") && !store.entry("run.imported", run);
+    if (reference === "latest" && isOwnWork()) return run;
+    if (run.startsWith(reference) || run.endsWith(reference)) matches.push(run);
+  }
+  const [match, second] = matches;
+  if (match && !second) return match;
+  if (match) {
+    throw new JournalError(
+      "run-not-found",
+      `"${reference}" fits ${matches.length} runs, such as ${match} and ${second}.`,
+      {
+        hint: "Give more of the id.",
+      },
+    );
+  }
+  const what = reference === "latest" ? "No command or session is recorded" : `No run fits "${reference}"`;
+  throw new JournalError("run-not-found", `${what} for ${store.project.root}.`, {
+    hint: 'See "agentdiff runs", or name another project with --root.',
+  });
+}
+
+/** Reads a run. Throws if its events fail verification. */
+export function loadRun(store: Store, reference: string): Run {
+  const id = resolveRun(store, reference);
+  const events = store.journal.read(id);
+  const seal = store.entry("run.sealed", id)?.data;
+  if (events.length === 0 || (seal && events.at(-1)?.hash !== seal.head))
+    throw damaged(`Run ${id} does not end at its seal.`);
+  return foldRun(events);
+}

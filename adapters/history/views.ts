@@ -1,0 +1,5 @@
+import type { View } from "../../journal/views.js";
+import { summaryView, undoView } from "../../projections/run-views.js";
+
+/** Every stored view. Replay rebuilds these; each also catches up by itself when it is used. */
+export const VIEWS: readonly View<unknown>[] = [summaryView, undoView];

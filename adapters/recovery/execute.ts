@@ -1,0 +1,131 @@
+import { mkdirSync } from "node:fs";
+import { syncFolder } from "../../journal/durable.js";
+import { JournalError, messageOf } from "../../journal/errors.js";
+import type { Draft } from "../../journal/events/catalog.js";
+import type { Conflict, RollbackStep } from "../../journal/events/rollback.js";
+import { sameContent } from "../../journal/events/workspace.js";
+import { parentPath } from "../../journal/names.js";
+import { newRunId, type Store } from "../../journal/store.js";
+import { type Plan, stranded } from "../../projections/recovery/plan.js";
+import { counted } from "../../projections/units.js";
+import { dropLease, takeLease } from "../transaction/lease.js";
+import { closeRun, openRun } from "../transaction/start.js";
+import { onDisk } from "../workspace/files.js";
+import { applyStep, lstatInside, remove, stagingPath } from "../workspace/restore.js";
+import type { PresentTree } from "./present.js";
+
+const PER_EVENT = 500;
+
+export interface Executed extends Plan {
+  id: string;
+}
+
+/**
+ * Carries a plan out as a run of its own, and returns the steps that were done. Needs the exclusive lock.
+ * What is about to be replaced is stored, and the plan is durable, before any path is touched.
+ */
+export function executePlan(
+  store: Store,
+  target: string,
+  task: string,
+  plan: Plan,
+  present: PresentTree,
+): Executed {
+  const failures = new Map<string, string>();
+  const intended = plan.steps.flatMap((step) => attempt(step, failures, () => withBackup(step, present)));
+  const id = newRunId();
+  const letGo = takeLease(store, id);
+  try {
+    const planned = inBatches(intended).map(
+      (steps): Draft => ({ type: "rollback.planned", data: { steps } }),
+    );
+    openRun(store, { kind: "rollback", task, target }, planned, id);
+    const steps = applyAll(store, intended, failures, present);
+    const conflicts = [
+      ...plan.conflicts.filter(({ path }) => !failures.has(path)),
+      ...[...failures].map(([path, reason]) => ({ path, reason })),
+    ];
+    closeRun(store, id, settlement(steps, conflicts), { execution: conflicts.length > 0 ? "failed" : "ok" });
+    dropLease(store, id);
+    return { id, steps, conflicts, notes: [...plan.notes, ...brokenLinks(steps, present)] };
+  } finally {
+    letGo();
+  }
+}
+
+function withBackup(step: RollbackStep, present: PresentTree): RollbackStep {
+  const { path, before, after } = step;
+  return before.kind === "file" && !sameContent(before, after)
+    ? { ...step, before: present.keep(path, before) }
+    : step;
+}
+
+function applyAll(
+  store: Store,
+  steps: readonly RollbackStep[],
+  failures: Map<string, string>,
+  present: PresentTree,
+): RollbackStep[] {
+  const { root } = store.project;
+  if (steps.length > 0 && !lstatInside(root, "")) mkdirSync(root, { recursive: true });
+  for (const leftover of [...present.unsettled.keys()].map(stagingPath)) {
+    if (lstatInside(root, leftover)) remove(onDisk(root, leftover));
+  }
+  const done = steps.flatMap((step) =>
+    attempt(step, failures, () => {
+      if (step.moves_to !== undefined && failures.has(step.moves_to))
+        throw new Error(stranded(step.moves_to));
+      present.confirm(step);
+      applyStep(store.content, root, step);
+      return step;
+    }),
+  );
+  for (const folder of new Set(done.map(({ path }) => parentPath(path)))) {
+    if (lstatInside(root, folder)?.isDirectory()) syncFolder(onDisk(root, folder));
+  }
+  return done;
+}
+
+/** One path's failure is that path's conflict. Only a failing store stops the rest. */
+function attempt(step: RollbackStep, failures: Map<string, string>, act: () => RollbackStep): RollbackStep[] {
+  try {
+    return [act()];
+  } catch (error) {
+    if (error instanceof JournalError && error.code === "store") throw error;
+    failures.set(
+      step.path,
+      messageOf(error).replace(/^(E[A-Z]+): ([^,]+),.*$/s, "it cannot be written: $2 ($1)"),
+    );
+    return [];
+  }
+}
+
+/** A path that was undone only in part is both done and a conflict, so `done` comes first. */
+function settlement(steps: readonly RollbackStep[], conflicts: readonly Conflict[]): Draft[] {
+  return [
+    ...inBatches(steps.map(({ path }) => path)).map(
+      (done): Draft => ({ type: "rollback.settled", data: { done, conflicts: [] } }),
+    ),
+    ...inBatches(conflicts).map(
+      (batch): Draft => ({ type: "rollback.settled", data: { done: [], conflicts: batch } }),
+    ),
+  ];
+}
+
+function brokenLinks(steps: readonly RollbackStep[], present: PresentTree): string[] {
+  return steps
+    .filter(
+      ({ path, before, after }) =>
+        after.kind !== "absent" && !sameContent(before, after) && present.hardLinks(path) > 0,
+    )
+    .map(
+      ({ path }) =>
+        `${path}: it is a separate file now; its hard link to ${counted(present.hardLinks(path), "other name")} was broken`,
+    );
+}
+
+function inBatches<Item>(items: readonly Item[]): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / PER_EVENT) }, (_, batch) =>
+    items.slice(batch * PER_EVENT, (batch + 1) * PER_EVENT),
+  );
+}

@@ -1,0 +1,48 @@
+import { JournalError } from "../../journal/errors.js";
+import type { Project } from "../../journal/location.js";
+import { Store } from "../../journal/store.js";
+import { type RunResult, resultOf } from "../../projections/result.js";
+import { loadRun, resolveRun } from "../history/runs.js";
+import { isAlive } from "../process/identity.js";
+import { dropLease, isLive } from "../transaction/lease.js";
+import { joinRun } from "../transaction/recorder.js";
+import { closeRun } from "../transaction/start.js";
+
+/**
+ * Closes a run whose recorder died, with a late capture of the tree. That capture cannot tell the agent's
+ * changes from edits made since. A run that is closed already is returned as it is.
+ */
+export async function recoverRun(project: Project, reference: string): Promise<RunResult> {
+  using store = new Store(project);
+  return await recover(store, resolveRun(store, reference));
+}
+
+export async function recover(store: Store, id: string): Promise<RunResult> {
+  const live = isLive(store, id);
+  const run = loadRun(store, id);
+  if (run.finished) return resultOf(run, false);
+  if (live)
+    throw new JournalError("refused", `Run ${id} is still running.`, {
+      hint: "Wait for it, or end it first.",
+    });
+  const agent = run.process?.process;
+  if (agent && !run.ended && isAlive(agent)) {
+    throw new JournalError(
+      "refused",
+      `The command of run ${id} outlived its recorder, and still runs as process ${agent.pid}.`,
+      {
+        hint: `End it first, with "agentdiff cleanup ${id}".`,
+      },
+    );
+  }
+  if (!run.started.rules) {
+    closeRun(store, id, [], { execution: "interrupted" });
+    dropLease(store, id);
+    return resultOf(loadRun(store, id), false);
+  }
+  using recorder = joinRun(store, id);
+  // If the recorder died after its closing capture, whatever differs now is someone else's work.
+  if (run.lastCapture?.data.phase !== "after" && run.lastCapture?.data.phase !== "late")
+    await recorder.capture("late");
+  return recorder.finish({ execution: "interrupted" });
+}

@@ -1,0 +1,183 @@
+import { JournalError } from "../../journal/errors.js";
+import type { Conflict, RollbackStep } from "../../journal/events/rollback.js";
+import type { Project } from "../../journal/location.js";
+import { comparePaths } from "../../journal/names.js";
+import { Store } from "../../journal/store.js";
+import { openView } from "../../journal/views.js";
+import { netMutations, withoutImplied } from "../../projections/changes.js";
+import { type Plan, planRollback } from "../../projections/recovery/plan.js";
+import { type Selection, selectChanges, type Undo } from "../../projections/recovery/select.js";
+import type { Run } from "../../projections/run.js";
+import { summaryView, undoView } from "../../projections/run-views.js";
+import { foldTranscript } from "../../projections/transcript.js";
+import { counted } from "../../projections/units.js";
+import { loadRun, resolveRun } from "../history/runs.js";
+import { isLive } from "../transaction/lease.js";
+import { insideRoot } from "../workspace/root.js";
+import { rollbackBar } from "./bar.js";
+import { executePlan } from "./execute.js";
+import { PresentTree } from "./present.js";
+import { recover } from "./recover.js";
+
+export interface RedoOptions {
+  /** Plans without touching the tree. */
+  dryRun?: boolean | undefined;
+  /** Where a text file was edited afterwards, undoes only the run's lines. */
+  merge?: boolean | undefined;
+}
+
+export interface RollbackOptions extends RedoOptions {
+  undo: Undo;
+  /** Only the changes at or below these paths, which are absolute or relative to the root. */
+  paths?: readonly string[] | undefined;
+  /** Shown the plan for an interrupted run, whose late capture may hold the user's own edits. Without it, such a rollback is refused. */
+  confirm?: ((plan: RollbackResult) => boolean | Promise<boolean>) | undefined;
+}
+
+/** What a rollback did, or in a dry run would do. */
+export interface RollbackResult {
+  run_id: string;
+  /** The run that records this rollback. Null for a dry run. */
+  rollback_id: string | null;
+  ok: boolean;
+  dry_run: boolean;
+  actions: { action: "restored" | "removed" | "merged"; path: string }[];
+  conflicts: Conflict[];
+  /** The changes that were not selected. */
+  skipped: string[];
+  notes: string[];
+}
+
+/** Undoes a run's changes where nothing has changed since. What it replaces is stored, so `redo` can bring it back. */
+export async function rollback(
+  project: Project,
+  reference: string,
+  options: RollbackOptions,
+): Promise<RollbackResult> {
+  using store = new Store(project);
+  const run = await rollbackTarget(store, resolveRun(store, reference));
+  checkStep(run, options.undo);
+  const selection = selectChanges(
+    run,
+    options.undo,
+    (options.paths ?? []).map((path) => insideRoot(project.root, path)),
+  );
+  const isLate = netMutations(run, selection.wanted).some(
+    ({ path, late }) => late && selection.paths.has(path),
+  );
+  if (isLate && !options.dryRun) {
+    const plan = undo(store, run, selection, { ...options, dryRun: true });
+    store.release();
+    if (plan.actions.length > 0 && !(await options.confirm?.(plan))) {
+      throw new JournalError(
+        "refused",
+        `Run ${run.id} was interrupted, so its changes may include your own later edits.`,
+        {
+          hint: "Check the plan, then confirm it with --yes. Nothing was changed.",
+        },
+      );
+    }
+  }
+  return undo(store, run, selection, options);
+}
+
+/** Undoes the newest rollback that still stands. Each further call undoes the one before. */
+export function redo(project: Project, options: RedoOptions = {}): RollbackResult {
+  using store = new Store(project);
+  const [summaries, undos] = [openView(store, summaryView), openView(store, undoView)];
+  const stands = (run: string): boolean =>
+    !undos.list([run]).some(({ rollback, incomplete }) => !incomplete && stands(rollback));
+  for (const { run: id, kind } of store.runs()) {
+    const target =
+      kind === "rollback" && !store.entry("run.imported", id) ? summaries.get(id)?.target : undefined;
+    if (!target || summaries.get(target)?.kind === "rollback" || !stands(id)) continue;
+    const run = loadRun(store, id);
+    if (run.mutations.size > 0) return undo(store, run, selectChanges(run, "all", []), options);
+  }
+  throw new JournalError("usage", "There is no rollback to redo.", { hint: 'See "agentdiff runs".' });
+}
+
+async function rollbackTarget(store: Store, id: string): Promise<Run> {
+  const live = isLive(store, id);
+  const run = loadRun(store, id);
+  const bar = rollbackBar(store, run);
+  if (bar)
+    throw new JournalError("refused", `Run ${id} cannot be rolled back: ${bar}.`, {
+      hint: "Nothing was changed.",
+    });
+  // An open conversation has its steps on record already. A command in mid-flight has nothing yet.
+  const hasRecord = live && (run.started.kind === "session" || run.mutations.size > 0);
+  if (run.finished || hasRecord) return run;
+  await recover(store, id);
+  return loadRun(store, id);
+}
+
+function checkStep(run: Run, undo: Undo): void {
+  if (typeof undo === "string") return;
+  const { calls } = foldTranscript(run.transcript);
+  const [step, lowest] = "step" in undo ? [undo.step, 1] : [undo.toStep, 0];
+  const observed = calls.some(({ bracketed }) => bracketed);
+  if (observed && Number.isInteger(step) && step >= lowest && step <= calls.length) return;
+  const fact = observed
+    ? `has ${counted(calls.length, "step")}, so there is no step ${step}`
+    : "has no captured steps";
+  throw new JournalError("usage", `Run ${run.id} ${fact}.`, {
+    hint: `See "agentdiff steps ${run.id}", or use --all or --safe-only.`,
+  });
+}
+
+function undo(
+  store: Store,
+  run: Run,
+  selection: Selection,
+  { dryRun = false, merge = false }: RedoOptions,
+): RollbackResult {
+  return store.exclusive(() => {
+    const pruned = store.entry("run.pruned", run.id) !== undefined;
+    const present = new PresentTree(store, { merge, pruned, unsettled: unsettledSteps(store, run) });
+    const plan = planRollback(run, selection, present);
+    if (dryRun) return report(run, null, plan, selection);
+    const executed = executePlan(
+      store,
+      run.id,
+      `${run.started.kind === "rollback" ? "Redo" : "Undo"} ${run.id}`,
+      plan,
+      present,
+    );
+    return report(run, executed.id, executed, selection);
+  });
+}
+
+/** What killed rollbacks of this run, or this rollback itself, left open. */
+function unsettledSteps(store: Store, run: Run): Map<string, RollbackStep> {
+  const earlier = openView(store, undoView).list([run.id]);
+  const open = earlier.slice(earlier.findLastIndex(({ incomplete }) => !incomplete) + 1);
+  return new Map(
+    [run, ...open.map(({ rollback }) => loadRun(store, rollback))].flatMap(({ unsettled }) => [...unsettled]),
+  );
+}
+
+function report(
+  run: Run,
+  id: string | null,
+  { steps, conflicts, notes }: Plan,
+  { skipped }: Selection,
+): RollbackResult {
+  const actions = withoutImplied(steps)
+    .map(({ path, after, merged }) => ({
+      action:
+        after.kind === "absent" ? ("removed" as const) : merged ? ("merged" as const) : ("restored" as const),
+      path,
+    }))
+    .sort((a, b) => comparePaths(a.path, b.path));
+  return {
+    run_id: run.id,
+    rollback_id: id,
+    ok: conflicts.length === 0,
+    dry_run: id === null,
+    actions,
+    conflicts,
+    skipped,
+    notes,
+  };
+}

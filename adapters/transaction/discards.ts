@@ -1,0 +1,54 @@
+import type { EventOf } from "../../journal/envelope.js";
+import type { Draft } from "../../journal/events/catalog.js";
+import { type PathState, sameContent } from "../../journal/events/workspace.js";
+import type { Store } from "../../journal/store.js";
+import { byTheRun } from "../../projections/changes.js";
+import { discardedWork } from "../../projections/policy/judge.js";
+import type { RecordedMutation, Run } from "../../projections/run.js";
+import { type Candidate, findDiscarded } from "../git/discarded.js";
+
+/** Content above this size is data rather than work, and is not held in memory to ask git about it. */
+const LARGEST_BYTES = 16 * 1024 * 1024;
+
+/** The verdicts on those of a capture's mutations that threw away work which the agent found uncommitted. */
+export async function judgeDiscards(
+  store: Store,
+  run: Run,
+  mutations: readonly RecordedMutation[],
+  since: EventOf<"tree.captured">,
+): Promise<Draft[]> {
+  const moved = new Set(mutations.map(({ renamed_from }) => renamed_from));
+  const load = (state: PathState): Buffer | null =>
+    state.kind === "file" && state.size <= LARGEST_BYTES && !store.content.faultOf(state.hash)
+      ? store.content.read(state.hash)
+      : null;
+  const suspects = mutations.filter(
+    ({ path, before, after, decision }) =>
+      decision.action !== "deny" && before.kind === "file" && !sameContent(before, after) && !moved.has(path),
+  );
+  const candidates = suspects.filter(byTheRun).flatMap(({ path, after }): Candidate[] => {
+    const found = foundAt(run, path);
+    if (found.kind !== "file" || sameContent(found, after)) return [];
+    return [{ path, before: () => load(found), after: after.kind === "file" ? () => load(after) : null }];
+  });
+  const discarded = await findDiscarded(
+    store.project.root,
+    since.data.git?.head ?? null,
+    candidates,
+    Date.parse(since.at),
+  );
+  return suspects
+    .filter(({ path }) => discarded.has(path))
+    .map(({ decision }) => ({
+      type: "verdict.reached",
+      data: { on: "path", decision: discardedWork(decision), enforced: false },
+    }));
+}
+
+/** What the agent found at a path: the baseline, or the user's latest edit. Its own drafts are not the user's work. */
+function foundAt(run: Run, path: string): PathState {
+  const mutations = run.mutations.get(path) ?? [];
+  return (
+    mutations.findLast((mutation) => !byTheRun(mutation))?.after ?? mutations[0]?.before ?? { kind: "absent" }
+  );
+}

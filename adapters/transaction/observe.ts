@@ -1,0 +1,133 @@
+import { readTree } from "../../journal/content/tree.js";
+import { errnoOf } from "../../journal/errors.js";
+import type { Draft } from "../../journal/events/catalog.js";
+import type { Rules } from "../../journal/events/run.js";
+import {
+  type FileChanged,
+  type Mutation,
+  sameContent,
+  type TreeCaptured,
+} from "../../journal/events/workspace.js";
+import type { Store } from "../../journal/store.js";
+import { sameConfigApartFromTracking } from "../../projections/git.js";
+import type { Judge } from "../../projections/policy/judge.js";
+import { pairRenames } from "../../projections/renames.js";
+import type { Run } from "../../projections/run.js";
+import { diffTrees, removesRepository, type TreeReader } from "../../projections/tree-diff.js";
+import { mutationJudge } from "../../projections/verdicts.js";
+import { type Capture, captureTree } from "../workspace/capture.js";
+import { othersAtWork, overlapsOf } from "./overlaps.js";
+import { captureRefs, refMoves } from "./refs.js";
+
+/** Whose doing the changes since the last capture are. */
+export type Blame = Pick<FileChanged, "attribution" | "steps" | "after_step">;
+
+export interface Moment extends Pick<TreeCaptured, "phase" | "acting"> {
+  blame: Blame;
+  rehash?: boolean | undefined;
+}
+
+export interface Observation {
+  drafts: Draft[];
+  /** Call it within the commit that appends the drafts. */
+  remember: () => void;
+}
+
+type Observer = Pick<Run, "id" | "started" | "lastCapture">;
+
+/** Captures the tree, and returns the events that say what changed since the run's last capture and judge it. */
+export function observe(
+  store: Store,
+  run: Observer,
+  rules: Rules,
+  judge: Judge,
+  moment: Moment,
+): Observation {
+  const previous = run.lastCapture?.data;
+  const capture = captureTree(store, rules, { previous: previous?.tree, rehash: moment.rehash });
+  const { tree, counts, unobserved } = capture;
+  const beside = othersAtWork(store, run);
+  const git = captureRefs(store);
+  const data = { tree, phase: moment.phase, counts, unobserved, acting: moment.acting, git };
+  const drafts: Draft[] = [{ type: "tree.captured", data: beside.length > 0 ? { ...data, beside } : data }];
+  if (!previous) return { drafts, remember: capture.remember };
+
+  const read = treeReader(store);
+  const diff = diffTrees(read, previous.tree, tree);
+  const mutations = diff.mutations.filter((mutation) => !onlyTracksBranches(store, mutation));
+  // What the user does between an agent's calls is recorded, but does not count against the run.
+  const isOutside = moment.blame.attribution === "outside";
+  const notices = diff.notices.map(
+    (notice): Draft => ({ type: "notice.raised", data: isOutside ? { ...notice, level: "note" } : notice }),
+  );
+  return {
+    drafts: [
+      ...drafts,
+      ...judgeMutations(store, rules, judge, moment.blame, mutations, capture),
+      ...(isOutside ? [] : overlapsOf(store, run, read, tree, mutations)),
+      ...notices,
+      ...(isOutside ? [] : refMoves(store, previous.git, git)),
+    ],
+    remember: capture.remember,
+  };
+}
+
+function judgeMutations(
+  store: Store,
+  rules: Rules,
+  judge: Judge,
+  blame: Blame,
+  mutations: readonly Mutation[],
+  { links }: Capture,
+): Draft[] {
+  const formerLinks = mutations.flatMap(({ path, before }) =>
+    before.kind === "symlink" ? { path, target: before.target } : [],
+  );
+  const verdictOn = mutationJudge(judge, rules.policy, store.project.root, [...links, ...formerLinks]);
+  const renames = pairRenames(mutations, (hash) => store.content.addressOf(hash, true));
+  return mutations.flatMap((mutation): Draft[] => [
+    {
+      type: "file.changed",
+      data: {
+        ...mutation,
+        ...blame,
+        renamed_from: renames.get(mutation.path),
+        irreversible: whyIrreversible(store, rules, mutation),
+      },
+    },
+    { type: "verdict.reached", data: { on: "path", decision: verdictOn(mutation), enforced: false } },
+  ]);
+}
+
+/** The earlier content is really read back, so that "recovery available" is true only when it is. */
+function whyIrreversible({ content }: Store, { policy }: Rules, mutation: Mutation): string | undefined {
+  const { before, after } = mutation;
+  if (!policy.rollback.enabled) return "the policy turns rollback off";
+  if (removesRepository(mutation))
+    return "a git repository's history is not captured, and cannot be restored";
+  if (before.kind !== "file" || sameContent(before, after)) return undefined;
+  if (!before.stored)
+    return `it was over rollback.max_backup_file_mb (${policy.rollback.max_backup_file_mb}), so it has no backup`;
+  return content.faultOf(before.hash) && "its backup is missing or damaged";
+}
+
+/** `git push -u` and `git switch` write these lines in passing, and they run no code. */
+function onlyTracksBranches({ content }: Store, { path, before, after }: Mutation): boolean {
+  if (!/(^|\/)\.git\/config$/.test(path) || before.kind !== "file" || after.kind !== "file") return false;
+  if (before.mode !== after.mode || content.faultOf(before.hash) || content.faultOf(after.hash)) return false;
+  return sameConfigApartFromTracking(
+    content.read(before.hash).toString(),
+    content.read(after.hash).toString(),
+  );
+}
+
+function treeReader({ content }: Store): TreeReader {
+  return (hash) => {
+    try {
+      return readTree(content, hash);
+    } catch (error) {
+      if (errnoOf(error) === "damaged") return undefined;
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,60 @@
+import type { JournalEvent } from "../../journal/envelope.js";
+import type { Draft } from "../../journal/events/catalog.js";
+import type { Mutation } from "../../journal/events/workspace.js";
+import type { Store } from "../../journal/store.js";
+import { sharedSpans } from "../../projections/overlap.js";
+import type { Run } from "../../projections/run.js";
+import { diffTrees, type TreeReader } from "../../projections/tree-diff.js";
+import { isLive, leasedRuns } from "./lease.js";
+
+type Observer = Pick<Run, "id" | "started" | "lastCapture">;
+
+/** The other live runs whose agents may be writing to the tree right now. */
+export function othersAtWork(store: Store, run: Observer): string[] {
+  const isActing = (other: string): boolean => {
+    for (const event of store.journal.newestFirst(other))
+      if (event.type === "tree.captured") return event.data.acting;
+    return false;
+  };
+  return leasedRuns(store).filter(
+    (other) => isRival(store, run, other) && isLive(store, other) && isActing(other),
+  );
+}
+
+/** Names each other run that was at work since this one's last capture, with the changes it could have made. */
+export function overlapsOf(
+  store: Store,
+  run: Observer,
+  read: TreeReader,
+  tree: string,
+  mutations: readonly Mutation[],
+): Draft[] {
+  if (!run.lastCapture) return [];
+  const changed = new Set(mutations.map(({ path }) => path));
+  const contested = new Map((run.lastCapture.data.beside ?? []).map((other) => [other, new Set<string>()]));
+  const since = rivalEvents(store, run, run.lastCapture.position);
+  for (const event of since)
+    if (event.type === "tree.captured" && event.data.acting) contested.set(event.stream, new Set());
+  for (const { from, to, others } of sharedSpans(run.lastCapture.data, since, tree)) {
+    const paths = diffTrees(read, from, to).mutations.filter(({ path }) => changed.has(path));
+    for (const other of others) for (const { path } of paths) contested.get(other)?.add(path);
+  }
+  return [...contested].map(([other, paths]) => ({
+    type: "run.overlapped",
+    data: { other, paths: [...paths] },
+  }));
+}
+
+function rivalEvents(store: Store, run: Observer, after: number): JournalEvent[] {
+  return [...store.journal.streamsAfter(after)]
+    .filter((other) => isRival(store, run, other))
+    .flatMap((other) => store.journal.check(other).events.filter(({ position }) => position > after))
+    .sort((a, b) => a.position - b.position);
+}
+
+/** A run that wraps another shares its changes by design, and one from another store never touched this tree. */
+function isRival(store: Store, run: Observer, other: string): boolean {
+  if (other === run.id || other === run.started.parent || store.entry("run.imported", other)) return false;
+  const first = store.journal.at(other, 0);
+  return first?.type === "run.started" && first.data.rules !== undefined && first.data.parent !== run.id;
+}

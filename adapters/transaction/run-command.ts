@@ -1,0 +1,80 @@
+import { JournalError } from "../../journal/errors.js";
+import type { ProcessEnd } from "../../journal/events/process.js";
+import type { Project } from "../../journal/location.js";
+import { Store } from "../../journal/store.js";
+import { executionOf, type RunResult } from "../../projections/result.js";
+import { launch } from "../process/launch.js";
+import { shieldSignals } from "../process/signals.js";
+import type { Recorder } from "./recorder.js";
+import { type Opening, startRun } from "./start.js";
+
+export interface RunOptions {
+  /** What the agent was asked to do. */
+  task?: string | undefined;
+  /** A policy file to use instead of the project's own. */
+  policy?: string | undefined;
+  /** Ends the command and its descendants after this long. The policy's `duration_seconds` also applies. */
+  timeoutSeconds?: number | undefined;
+  /** Reads every file again, instead of trusting timestamps. */
+  rehash?: boolean | undefined;
+  /** Where the command's standard output goes. */
+  stdout?: "inherit" | "stderr" | undefined;
+}
+
+/**
+ * Runs a program in the project, without a shell, and records and judges what it changes.
+ * If the baseline cannot be stored, the program is not started.
+ */
+export async function runCommand(
+  project: Project,
+  argv: readonly string[],
+  options: RunOptions = {},
+): Promise<RunResult> {
+  const [program] = argv;
+  if (!program)
+    throw new JournalError("usage", "There is no command to run.", { hint: 'Give one after "--".' });
+  const opening: Opening = {
+    kind: "command",
+    task: options.task,
+    command: [...argv],
+    parent: process.env.AGENTDIFF_RUN,
+  };
+  using recorder = await startRun(new Store(project), opening, {
+    policyFile: options.policy,
+    rehash: options.rehash,
+  });
+
+  const decision = recorder.judge.program(program, "preflight");
+  const verdict = { on: "program", decision, enforced: decision.action === "deny" } as const;
+  recorder.record([{ type: "verdict.reached", data: verdict }]);
+  if (verdict.enforced) return recorder.finish({ execution: "blocked" });
+
+  // From here on, no signal may keep the run from being closed.
+  const unshield = shieldSignals();
+  try {
+    const ended = await execute(recorder, argv, options);
+    await recorder.capture("after", [{ type: "process.ended", data: ended }], options.rehash);
+    return recorder.finish({ execution: executionOf(ended), error: ended.error });
+  } finally {
+    unshield();
+  }
+}
+
+function execute(recorder: Recorder, argv: readonly string[], options: RunOptions): Promise<ProcessEnd> {
+  const { limits, network } = recorder.rules.policy;
+  const { root, home } = recorder.store.project;
+  const timeouts = [options.timeoutSeconds, limits.duration_seconds].filter(
+    (seconds) => seconds !== undefined,
+  );
+  return launch({
+    argv,
+    cwd: root,
+    // An integration inside the command finds the run by these, and joins it.
+    env: { AGENTDIFF_RUN: recorder.id, AGENTDIFF_RUN_ROOT: root, AGENTDIFF_HOME: home },
+    stdout: options.stdout ?? "inherit",
+    timeoutSeconds: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
+    observePorts: network.mode === "observe",
+    onStart: (process) =>
+      recorder.record([{ type: "process.started", data: { argv: [...argv], runtime: "local", process } }]),
+  });
+}

@@ -1,0 +1,114 @@
+import { lstatSync } from "node:fs";
+import { describe, entryOf, lookUp, putTree } from "../../journal/content/tree.js";
+import { JournalError, messageOf } from "../../journal/errors.js";
+import type { Rules } from "../../journal/events/run.js";
+import type { TreeCaptured } from "../../journal/events/workspace.js";
+import { sha256 } from "../../journal/hash.js";
+import { childPath } from "../../journal/names.js";
+import type { Store } from "../../journal/store.js";
+import type { Link } from "../../projections/verdicts.js";
+import { isGone, isTreeError, readFileState } from "./files.js";
+import { scopeRules } from "./scope.js";
+import { NO_LIMITS, sizeLimits, Tally } from "./size-limits.js";
+import { StatCache, stampedAt } from "./stat-cache.js";
+import { failed, GONE, type StaleFolder, type Survey, surveyFolder, UNREAD } from "./survey.js";
+
+const LISTED_UNOBSERVED = 50;
+const MEGABYTE = 1024 ** 2;
+
+export interface CaptureOptions {
+  /** The run's last capture. Only a baseline, which has none, is refused for its size. */
+  previous?: string | undefined;
+  /** Trust neither the stat cache nor the stored copies. */
+  rehash?: boolean | undefined;
+}
+
+export interface Capture extends Pick<TreeCaptured, "tree" | "counts" | "unobserved"> {
+  links: Link[];
+  /** Updates the stat cache. Call it within the commit that records this capture. */
+  remember: () => void;
+}
+
+/** Stores the tree as it is now, reading only what the stat cache cannot vouch for. Needs the exclusive lock. */
+export function captureTree(
+  store: Store,
+  rules: Rules,
+  { previous, rehash = false }: CaptureOptions = {},
+): Capture {
+  const { content, project } = store;
+  const { enabled, max_backup_file_mb } = rules.policy.rollback;
+  const cache = new StatCache(
+    store.database,
+    sha256(JSON.stringify([rules.scope, rules.policy_path, enabled, max_backup_file_mb])).slice(0, 16),
+  );
+  const survey: Survey = {
+    root: project.root,
+    rules: scopeRules(rules),
+    cache: rehash ? { get: () => undefined } : cache,
+    wasObserved: (folder) =>
+      previous !== undefined && lookUp(content, previous, folder)?.kind === "directory",
+    now: Date.now(),
+    tally: new Tally(previous === undefined ? sizeLimits() : NO_LIMITS),
+    unobserved: [],
+    links: [],
+  };
+  let read = 0;
+
+  const storeFile = (folder: StaleFolder, slot: number): string | typeof GONE => {
+    const stat = stampedAt(folder.stamps, slot);
+    const options = { keep: enabled && stat.size <= max_backup_file_mb * MEGABYTE, distrust: rehash };
+    try {
+      read++;
+      return describe(
+        readFileState(content, project.root, childPath(folder.path, folder.names[slot] ?? ""), stat, options),
+      );
+    } catch (error) {
+      return failed(survey, folder, slot, error);
+    }
+  };
+
+  const storeFolder = (folder: StaleFolder): string => {
+    const { path, names, stamps } = folder;
+    const descriptors = folder.entries
+      .map((finding, slot) => (finding === UNREAD ? storeFile(folder, slot) : finding))
+      .map((finding) => (typeof finding === "object" ? storeFolder(finding) : finding));
+    const entries = descriptors.flatMap((descriptor, slot) =>
+      descriptor === GONE ? [] : { name: names[slot] ?? "", descriptor },
+    );
+    const tree = putTree(content, entries, rehash);
+    // A folder that lost an entry while it was read is not worth remembering.
+    if (entries.length === names.length)
+      cache.set(path, { tree, names, stamps, descriptors: entries.map(({ descriptor }) => descriptor) });
+    return describe({ kind: "directory", mode: stampedAt(stamps, names.length).mode & 0o7777, tree });
+  };
+
+  const found = surveyRoot(survey);
+  const top =
+    found === undefined ? undefined : entryOf(typeof found === "string" ? found : storeFolder(found));
+  const { entries, bytes } = survey.tally;
+  const surprisesFirst = survey.unobserved.toSorted(
+    (a, b) => Number(a.reason === "excluded") - Number(b.reason === "excluded"),
+  );
+  return {
+    tree: top?.kind === "directory" ? top.tree : putTree(content, []),
+    counts: { entries, bytes, read, unobserved: survey.unobserved.length },
+    unobserved: surprisesFirst.slice(0, LISTED_UNOBSERVED),
+    links: survey.links,
+    remember: () => cache.save(),
+  };
+}
+
+/** Undefined if the project's folder is gone, or has been swapped for something else. */
+function surveyRoot(survey: Survey): string | StaleFolder | undefined {
+  try {
+    const stat = lstatSync(survey.root);
+    return stat.isDirectory() ? surveyFolder(survey, "", stat, []) : undefined;
+  } catch (cause) {
+    if (!isTreeError(cause)) throw cause;
+    if (isGone(cause)) return undefined;
+    throw new JournalError("store", `Cannot list ${survey.root} (${messageOf(cause)}).`, {
+      hint: "Make the folder readable, and try again.",
+      cause,
+    });
+  }
+}

@@ -1,0 +1,116 @@
+import {
+  chmodSync,
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  lchownSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmdirSync,
+  type Stats,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
+import type { ContentStore } from "../../journal/content/content-store.js";
+import { writeFully } from "../../journal/durable.js";
+import { errnoOf } from "../../journal/errors.js";
+import type { RollbackStep } from "../../journal/events/rollback.js";
+import { type PathState, sameContent } from "../../journal/events/workspace.js";
+import { sha256 } from "../../journal/hash.js";
+import { ancestorsOf, childPath, nameToBytes, nativePath, parentPath } from "../../journal/names.js";
+import { onDisk, READ_NO_FOLLOW } from "./files.js";
+
+type DiskPath = string | Buffer;
+
+/** Where a path's replacement is built. It is the same on every try, so a retry clears what a crash left. */
+export function stagingPath(path: string): string {
+  return childPath(parentPath(path), `.agentdiff-${sha256(nameToBytes(path)).slice(0, 16)}.tmp`);
+}
+
+/** A path's own metadata. Below a link or a file there is nothing, since links are never followed. */
+export function lstatInside(root: string, path: string): Stats | undefined {
+  const stat = (inside: string): Stats | undefined =>
+    lstatSync(onDisk(root, inside), { throwIfNoEntry: false });
+  const reachable = path === "" || ["", ...ancestorsOf(path)].every((folder) => stat(folder)?.isDirectory());
+  return reachable ? stat(path) : undefined;
+}
+
+/** Makes a path become `step.after`. A file or link is replaced in one atomic rename. */
+export function applyStep(content: ContentStore, root: string, { path, before, after }: RollbackStep): void {
+  const folder = lstatInside(root, parentPath(path));
+  if (!folder?.isDirectory()) throw new Error(`${parentPath(path) || root} is not a folder`);
+  const target = onDisk(root, path);
+  const existing = lstatSync(target, { throwIfNoEntry: false });
+  if ("mode" in after && sameContent(before, after)) {
+    changeMode(target, after.mode);
+    return;
+  }
+
+  whileWritable(onDisk(root, parentPath(path)), folder, () => {
+    if (after.kind === "absent") return remove(target);
+    const staged = onDisk(root, stagingPath(path));
+    remove(staged);
+    try {
+      build(content, staged, after, existing ?? folder);
+      if (existing && existing.isDirectory() !== (after.kind === "directory")) remove(target);
+      renameSync(staged, target);
+    } catch (error) {
+      remove(staged);
+      throw error;
+    }
+  });
+}
+
+/** Removes a file, a link or an empty folder, if there is one. */
+export function remove(path: DiskPath): void {
+  const stat = lstatSync(path, { throwIfNoEntry: false });
+  if (stat?.isDirectory()) rmdirSync(path);
+  else if (stat) unlinkSync(path);
+}
+
+function build(
+  content: ContentStore,
+  path: DiskPath,
+  state: Exclude<PathState, { kind: "absent" }>,
+  owner: Stats,
+): void {
+  if (state.kind === "symlink") symlinkSync(nativePath(state.target), path);
+  else if (state.kind === "directory") mkdirSync(path, 0o700);
+  const fd = state.kind === "file" ? openSync(path, "wx", 0o600) : undefined;
+  try {
+    if (fd !== undefined && state.kind === "file")
+      for (const chunk of content.chunks(state.hash)) writeFully(fd, chunk);
+    // When root undoes a user's run, the files stay the user's. It comes first, as it clears setuid bits.
+    if (process.getuid?.() === 0) lchownSync(path, owner.uid, owner.gid);
+    if (state.kind !== "symlink") changeMode(path, state.mode);
+    if (fd !== undefined) fsyncSync(fd);
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+function changeMode(path: DiskPath, mode: number): void {
+  const fd = openSync(path, READ_NO_FOLLOW);
+  try {
+    fchmodSync(fd, mode);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Lends the owner write access to a read-only folder for one act. */
+function whileWritable(folder: DiskPath, { mode }: Stats, act: () => void): void {
+  try {
+    act();
+  } catch (error) {
+    if (errnoOf(error) !== "EACCES" || (mode & 0o300) === 0o300) throw error;
+    chmodSync(folder, mode | 0o300);
+    try {
+      act();
+    } finally {
+      chmodSync(folder, mode);
+    }
+  }
+}
