@@ -16,7 +16,10 @@ export const label = z
 export const count = z
   .unknown()
   .optional()
-  .transform((value) => (typeof value === "number" && value >= 0 ? value : undefined));
+  .transform((value) => {
+    if (typeof value === "string") return /^\d{1,15}$/.test(value) ? Number(value) : undefined;
+    return typeof value === "number" && value >= 0 ? value : undefined;
+  });
 
 /** Some exporters number their calls. */
 export const id = z

@@ -18,9 +18,16 @@ export function objectsIn(value: unknown): JsonObject[] {
 }
 
 /** `JSON.parse` that keeps every digit of a 64-bit integer, and refuses nesting past the limit. */
-export function parseJson(text: string): unknown {
-  const value: unknown = JSON.parse(text);
-  return hasRoundedNumber(value, 1) ? JSON.parse(quoteLargeNumbers(text)) : value;
+export function parseJson(text: string, isRetry = false): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    // Python writes these as bare words. They are read as strings.
+    if (isRetry || !/NaN|Infinity/.test(text)) throw error;
+    return parseJson(quoteOddNumbers(text), true);
+  }
+  return hasRoundedNumber(value, 1) ? JSON.parse(quoteOddNumbers(text)) : value;
 }
 
 /** The value of JSON that a format carries inside a string, or undefined if it is other text. */
@@ -58,14 +65,15 @@ function hasRoundedNumber(value: unknown, depth: number): boolean {
 }
 
 /** Strings are stepped over by hand, because a regular expression overflows the stack on a long one. */
-function quoteLargeNumbers(json: string): string {
-  const token = /"|-?\d[-+.\deE]*/g;
+function quoteOddNumbers(json: string): string {
+  const token = /"|-?\d[-+.\deE]*|(NaN|-?Infinity)/g;
   let quoted = "";
   let copied = 0;
   for (let match = token.exec(json); match; match = token.exec(json)) {
-    if (match[0] === '"') token.lastIndex = endOfString(json, token.lastIndex);
-    else if (Math.abs(Number(match[0])) > Number.MAX_SAFE_INTEGER) {
-      quoted += `${json.slice(copied, match.index)}"${EXACT}${match[0]}"`;
+    const [text, word] = match;
+    if (text === '"') token.lastIndex = endOfString(json, token.lastIndex);
+    else if (word || Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER) {
+      quoted += `${json.slice(copied, match.index)}"${word ?? EXACT + text}"`;
       copied = token.lastIndex;
     }
   }
@@ -74,6 +82,6 @@ function quoteLargeNumbers(json: string): string {
 
 function endOfString(json: string, from: number): number {
   let at = from;
-  while (json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
+  while (at < json.length && json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
   return at + 1;
 }

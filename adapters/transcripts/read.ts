@@ -138,7 +138,7 @@ class Intake {
 
   /** Any writer can be stopped within its last line. Damage elsewhere is only expected of a log. */
   private passOver({ line, broken }: SourceRecord, isLast: boolean): void {
-    const isCut = isLast && broken && !this.draft.isEmpty;
+    const isCut = isLast && broken === "cut short" && !this.draft.isEmpty;
     if (!isCut && !READERS[this.format].isLog) {
       throw new JournalError("bad-input", `${nameOf(this.source)}, line ${line}: not valid JSON.`, {
         hint: `Mend or remove that line. A transcript is JSON or JSON Lines in one of these formats: ${TRANSCRIPT_FORMATS.join(", ")}.`,
@@ -146,9 +146,7 @@ class Intake {
     }
     this.draft.warnings.line = line;
     this.draft.warnings.add(
-      isCut
-        ? "skipped the last line, which is cut short"
-        : `skipped a line that is ${broken ? "damaged" : "not JSON"}`,
+      isCut ? "skipped the last line, which is cut short" : `skipped a line that is ${broken ?? "not JSON"}`,
     );
   }
 

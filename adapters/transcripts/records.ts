@@ -26,8 +26,8 @@ export interface SourceRecord {
   size: number;
   /** Undefined for a line that is not JSON. */
   value: unknown;
-  /** The line opens like a record, and is cut short or damaged. */
-  broken?: boolean;
+  /** What is wrong with a line that opens like a record. */
+  broken?: "cut short" | "damaged";
   /** The members before or after a list that came as records of its own, and is empty under this key. */
   around?: { key: string; side: "before" | "after" };
 }
@@ -135,7 +135,13 @@ class Splitter {
     const isLogLine = this.layout === "lines" || (this.bytes[lineEnd + 1] === OPEN_OBJECT && !opensDocument);
     if (!isLogLine && skipBlank(this.bytes, lineEnd) < this.bytes.length)
       throw this.syntax(value, start, end);
-    this.take({ line: this.line, size: lineEnd - start, value: undefined, broken: true });
+    const isCut = endOfValue(this.bytes.subarray(start, lineEnd), 0) === undefined;
+    this.take({
+      line: this.line,
+      size: lineEnd - start,
+      value: undefined,
+      broken: isCut ? "cut short" : "damaged",
+    });
     return lineEnd;
   }
 

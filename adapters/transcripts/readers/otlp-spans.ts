@@ -68,7 +68,7 @@ function modelRequest(attributes: JsonObject): ModelRequest {
     const value = names
       .map((name) => attributes[`gen_ai.usage.${name}`])
       .find((found) => found !== undefined);
-    return value === undefined ? undefined : count.parse(Number(jsonText(value)));
+    return count.parse(jsonText(value));
   };
   return {
     kind: "model",

@@ -118,7 +118,7 @@ describe("damage", () => {
       const { warnings, steps } = await read(`[warn] slow disk\n${lines([first])}${torn}\n${lines(rest)}`);
       expect(warnings).toEqual([
         "line 1: skipped a line that is not JSON",
-        "line 3: skipped a line that is damaged",
+        "line 3: skipped a line that is cut short",
       ]);
       expect(steps).toHaveLength(1);
     },
@@ -132,6 +132,7 @@ describe("damage", () => {
     await expect(read(indented.replace('"role": "assistant"', '"role": assistant'))).rejects.toThrow(
       "line 8: not valid JSON",
     );
+    await expect(read(`${lines(SAMPLES.openai)}{"role":"user",}`)).rejects.toThrow("line 5: not valid JSON");
     await expect(read(indented.slice(0, -20))).rejects.toThrow("not valid JSON");
     await expect(read(JSON.stringify(SAMPLES.openai).slice(0, -1))).rejects.toThrow(
       "ends before its list does",
@@ -155,6 +156,13 @@ describe("values", () => {
       `{"type":"tool_call","tool":"t","id":9007199254740993,"args":${value}}\n{"type":"tool_result","id":9007199254740993,"result":${value}}`,
     );
     expect(steps).toEqual([`t ${value} -> ok ${value}`]);
+  });
+
+  test("Python's NaN and counts written as text are read", async () => {
+    const { steps, usage } = await read(
+      '{"type":"tool_call","tool":"NaN","args":[NaN,-Infinity],"usage":{"input_tokens":"12","output_tokens":NaN}}',
+    );
+    expect([steps, usage]).toEqual([['NaN ["NaN","-Infinity"] -> unanswered'], { input: 12 }]);
   });
 
   test("nesting and record size have limits", async () => {
