@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from "node:fs";
+import { readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import { errnoOf, JournalError } from "../../journal/errors.js";
 import type { Draft } from "./draft.js";
@@ -36,17 +36,25 @@ export class LinkedFiles {
     }
   }
 
-  /** A transcript is untrusted, so it can name only regular files below its own folder. */
+  /** The paths in a folder beside the transcript; none if it is absent. */
+  list(folder: string): string[] {
+    const names = this.inspect(folder, (found) => readdirSync(found)) ?? [];
+    return names.sort().map((name) => `${folder}/${name}`);
+  }
+
   private locate(path: string): string | undefined {
+    return this.inspect(path, (found) => (statSync(found).isFile() ? found : undefined));
+  }
+
+  /** A transcript is untrusted, so it can name only what lies below its own folder. */
+  private inspect<Result>(path: string, look: (found: string) => Result): Result | undefined {
     if (this.draft.source === "-") return undefined;
     try {
       const source = realpathSync(this.draft.source);
       this.seen.add(source);
       const folder = dirname(source);
-      const file = realpathSync(resolve(folder, path));
-      return file.startsWith(folder.endsWith(sep) ? folder : folder + sep) && statSync(file).isFile()
-        ? file
-        : undefined;
+      const found = realpathSync(resolve(folder, path));
+      return found.startsWith(folder.endsWith(sep) ? folder : folder + sep) ? look(found) : undefined;
     } catch (error) {
       if (errnoOf(error) === undefined) throw error;
       return undefined;

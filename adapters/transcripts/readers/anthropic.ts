@@ -21,6 +21,9 @@ const resultSchema = hot(z.object({ tool_use_id: id, content: anything, is_error
 const REFUSAL =
   /^(The user doesn't want to (proceed|take this action)|Permission (to use|for this) .*(denied|rejected)|Claude requested permissions? to |PreToolUse:\S+ hook error)/;
 
+/** The id and timing that Claude Code adds to a sub-agent's report, which change with every run. */
+const AGENT_TRAILER = /\nagentId: .{1,300}\n<usage>[^<]{0,300}<\/usage>$/;
+
 /** Anthropic Messages. Server and MCP tools have block types of their own, with the same endings. */
 export const anthropic: Reader = {
   recognises: (record) =>
@@ -86,7 +89,8 @@ function readResults(draft: Draft, blocks: unknown[]): void {
 
 function readResult(draft: Draft, block: unknown): void {
   const { tool_use_id, content, is_error } = resultSchema.parse(block);
-  const text = resultText(content);
+  const full = resultText(content);
+  const text = full.endsWith("</usage>") ? full.replace(AGENT_TRAILER, "") : full;
   const serverFailed =
     isObject(content) && typeof content.type === "string" && content.type.endsWith("_error");
   let status: Status | undefined = is_error === false ? "ok" : undefined;

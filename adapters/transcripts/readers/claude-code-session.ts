@@ -22,25 +22,8 @@ const lineSchema = hot(
   }),
 );
 
-const BOOKKEEPING = new Set<unknown>([
-  "agent-color",
-  "agent-name",
-  "agent-setting",
-  "ai-title",
-  "attachment",
-  "custom-title",
-  "file-history-snapshot",
-  "last-prompt",
-  "mode",
-  "permission-mode",
-  "pr-link",
-  "progress",
-  "queue-operation",
-  "summary",
-  "system",
-  "tag",
-  "worktree-state",
-]);
+/** Each release adds types of bookkeeping, so any line of the session without a message is one. So are these. */
+const BOOKKEEPING = new Set<unknown>(["api-request-blob", "file-history-snapshot", "summary"]);
 
 /** Text that Claude Code writes in the user's name. */
 const NOTICE =
@@ -83,6 +66,7 @@ class SessionLog implements Reading {
   private readonly parents = new Map<string, string | undefined>();
   /** Calls that started a sub-agent of which nothing has been seen. */
   private readonly delegations = new Map<string, Call>();
+  private readonly failed = new Set<unknown>();
   private readonly agentCalls = new Map<string, string>();
   private sessionId = "";
 
@@ -107,29 +91,38 @@ class SessionLog implements Reading {
       if (call.tool === "Task" || call.tool === "Agent") this.delegations.set(call.id, call);
     }
     const [block] = objectsIn(line.message.content);
-    if (block?.is_error === true && typeof block.tool_use_id === "string")
-      this.delegations.delete(block.tool_use_id);
+    if (block?.is_error === true) this.failed.add(block.tool_use_id);
     if (isObject(line.toolUseResult)) this.link(line.toolUseResult.agentId, block?.tool_use_id);
   }
 
   async finish(): Promise<void> {
     const files = new LinkedFiles(this.draft);
+    const folders = [basename(this.draft.source, ".jsonl"), this.sessionId].map(
+      (name) => `${name}/subagents`,
+    );
+    if (this.delegations.size > 0) await this.linkInterrupted(files, folders);
     // A sub-agent's log can name further sub-agents, which this loop then reaches too.
     for (const [agentId, callId] of this.agentCalls) {
-      const name = `agent-${agentId}.jsonl`;
-      const folders = [basename(this.draft.source, ".jsonl"), this.sessionId];
-      const paths = [...folders.map((folder) => `${folder}/subagents/${name}`), `subagents/${name}`, name];
+      const paths = [...folders, "subagents", "."].map((folder) => `${folder}/agent-${agentId}.jsonl`);
       await this.draft.within(callId, () => files.read(paths, (record) => this.read(record, callId)));
     }
-    if (this.delegations.size > 0) {
-      this.draft.warnings.add(
-        `sub-agents whose log is not named, so their calls are not counted: ${this.delegations.size}`,
-      );
+    const unseen = [...this.delegations.keys()].filter((callId) => !this.failed.has(callId)).length;
+    if (unseen > 0) {
+      this.draft.warnings.add(`sub-agents whose log is not named, so their calls are not counted: ${unseen}`);
+    }
+  }
+
+  /** A result names its sub-agent. Where there is none, the note beside the sub-agent's log names the call. */
+  private async linkInterrupted(files: LinkedFiles, folders: string[]): Promise<void> {
+    for (const path of folders.flatMap((folder) => files.list(folder))) {
+      const agentId = /\/agent-([^/]+)\.meta\.json$/.exec(path)?.[1];
+      if (agentId) await files.read([path], (note) => this.link(agentId, note.toolUseId));
     }
   }
 
   private readBookkeeping(record: JsonObject, caller: string | undefined): void {
-    if (!BOOKKEEPING.has(record.type)) throw unknownType(record.type);
+    const isOwn = "sessionId" in record && !isObject(record.message);
+    if (!isOwn && !BOOKKEEPING.has(record.type)) throw unknownType(record.type);
     if (record.type === "progress" && isObject(record.data))
       this.link(record.data.agentId, record.parentToolUseID);
     if (caller || record.isSidechain !== true || typeof record.uuid !== "string") return;

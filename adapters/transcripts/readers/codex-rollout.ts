@@ -15,6 +15,8 @@ const WRAPPERS = new Set<unknown>([
   "event_msg",
   "turn_context",
   "compacted",
+  "world_state",
+  "token_usage_record",
 ]);
 
 /** Instructions that Codex sends in the user's name. */

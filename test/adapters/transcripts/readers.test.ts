@@ -127,7 +127,11 @@ describe("Claude Code", () => {
     sessionLine(uuid, { ...says([block]), id: "m1", usage: { output_tokens } });
   const delegate = (uuid, id, agentId) => [
     sessionLine(uuid, says([toolUse(id, "Agent", {})])),
-    sessionLine(`${uuid}r`, user([toolResult(id, "done")]), { toolUseResult: { agentId } }),
+    sessionLine(
+      `${uuid}r`,
+      user([toolResult(id, `done\nagentId: ${agentId}\n<usage>duration_ms: 87</usage>`)]),
+      { toolUseResult: { agentId } },
+    ),
   ];
 
   test("a response on several lines is one turn, and notices are not the user's", async () => {
@@ -173,9 +177,20 @@ describe("Claude Code", () => {
       "s1/subagents/agent-one.jsonl": lines(delegate("3", "c", "two")),
       "s1/subagents/agent-two.jsonl": lines([sessionLine("4", says([toolUse("d", "Bash", {})]))]),
     });
+    expect(run.steps[0]).toBe("Agent {} -> ok done");
     expect(field(run, "call_id")).toEqual(["a", "c", "d", "b"]);
     expect(field(run, "parent_call")).toEqual([undefined, "a", "c", undefined]);
     expect(run.warnings).toEqual([expect.stringContaining('"agent-gone.jsonl" is absent')]);
+  });
+
+  test("an interrupted sub-agent is found by the note beside its log", async () => {
+    const [request] = delegate("1", "a", "one");
+    const run = await read([request, { type: "some-new-bookkeeping", sessionId: "s1" }], {
+      "s1/subagents/agent-one.meta.json": '{"toolUseId":"a"}',
+      "s1/subagents/agent-one.jsonl": lines([sessionLine("2", says([toolUse("b", "Bash", {})]))]),
+    });
+    expect([field(run, "parent_call"), run.warnings]).toEqual([[undefined, "a"], []]);
+    expect((await read([request])).warnings).toEqual([expect.stringContaining("not counted: 1")]);
   });
 
   test("a stream's usage is that of its result, and unknown without one", async () => {
