@@ -41,7 +41,8 @@ function hasRoundedNumber(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (depth > MAX_DEPTH) throw new TooDeep();
   let found = false;
-  for (const child of Object.values(value)) found = hasRoundedNumber(child, depth + 1) || found;
+  if (Array.isArray(value)) for (const item of value) found = hasRoundedNumber(item, depth + 1) || found;
+  else if (isObject(value)) for (const key in value) found = hasRoundedNumber(value[key], depth + 1) || found;
   return found;
 }
 

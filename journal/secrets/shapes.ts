@@ -60,19 +60,28 @@ const PEM_BEGIN = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 
 /** Secrets that their shape or their place gives away, whatever they are called. */
 export function shapedSecrets(text: string): Span[] {
-  return [
-    Array.from(text.matchAll(TOKEN), (match) => ({ start: match.index, end: match.index + match[0].length })),
-    ...[...IN_URLS, SAID].map((pattern) => tails(text, pattern, (value) => !isStandIn(value))),
-    ...IF_RANDOM.map((pattern) => tails(text, pattern, looksRandom)),
-    shortFlagSecrets(text),
-    privateKeys(text),
-  ].flat();
+  // Most texts are short and hold nothing, so this avoids `matchAll`, which copies its pattern, and `flat`.
+  const spans: Span[] = [];
+  TOKEN.lastIndex = 0;
+  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+    spans.push({ start: match.index, end: TOKEN.lastIndex });
+  }
+  for (const pattern of IN_URLS) addTails(spans, text, pattern, isReal);
+  addTails(spans, text, SAID, isReal);
+  for (const pattern of IF_RANDOM) addTails(spans, text, pattern, looksRandom);
+  return spans.concat(shortFlagSecrets(text), privateKeys(text));
+}
+
+function isReal(value: string): boolean {
+  return !isStandIn(value);
 }
 
 /** Passwords after flags such as `-p`, which mean a password to a few programs only. */
 function shortFlagSecrets(command: string): Span[] {
   if (!command.includes(" -")) return [];
-  return SHORT_FLAGS.flatMap((pattern) => tails(command, pattern, (value) => !isStandIn(value)));
+  const spans: Span[] = [];
+  for (const pattern of SHORT_FLAGS) addTails(spans, command, pattern, isReal);
+  return spans;
 }
 
 /** The same for each argument of an argv, read as a command line in which it is a single word. */
@@ -87,15 +96,13 @@ export function shortFlagSecretsByArgument(argv: readonly string[]): Span[][] {
   });
 }
 
-function tails(text: string, pattern: RegExp, isSecret: (value: string) => boolean): Span[] {
-  const spans: Span[] = [];
+function addTails(spans: Span[], text: string, pattern: RegExp, isSecret: (value: string) => boolean): void {
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const value = match[1] ?? match[2] ?? match[3] ?? "";
     const end = match.index + match[0].length;
     if (isSecret(value)) spans.push({ start: end - value.length, end });
   }
-  return spans;
 }
 
 /** The bodies of PEM private keys, also of one that was cut short. Code that names the markers stays. */

@@ -10,8 +10,8 @@ export interface Alignment {
   added: readonly Step[];
 }
 
-/** A text that is equal for equal results. It decides among calls that are otherwise the same. */
-type OutcomeOf = (step: Step) => string;
+/** A number that is equal for equal results. It decides among calls that are otherwise the same. */
+type OutcomeOf = (step: Step) => number;
 
 const byRequest = (step: Step): unknown => step.request;
 const byTool = (step: Step): unknown => step.request.tool;

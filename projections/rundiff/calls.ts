@@ -22,6 +22,14 @@ export function compareCalls(
   );
   const resultChanges = (pair: Pair): ValueChange[] | undefined =>
     results.differences(pair.baseline.call, pair.candidate.call);
+  const changed = (changesOf: (pair: Pair) => ValueChange[] | undefined) => {
+    const found: { pair: Pair; changes: ValueChange[] }[] = [];
+    for (const pair of pairs) {
+      const changes = usual.unseen(pair, changesOf);
+      if (changes) found.push({ pair, changes });
+    }
+    return found;
+  };
   return {
     matched: pairs.length,
     added: added.filter((step) => !usual.makes(step)).map((step) => lone(step, results)),
@@ -29,14 +37,10 @@ export function compareCalls(
     reordered: reorderedPairs(pairs)
       .filter((pair) => !usual.orders(pair.candidate))
       .map(matched),
-    arg_changes: pairs.flatMap((pair) => {
-      const changes = usual.unseen(pair, argumentChanges);
-      return changes ? { ...matched(pair), changes } : [];
-    }),
-    result_divergence: pairs.flatMap((pair) => {
-      const changes = usual.unseen(pair, resultChanges);
-      return changes ? divergence(pair, changes, results) : [];
-    }),
+    arg_changes: changed(argumentChanges).map(({ pair, changes }) =>
+      Object.assign(matched(pair), { changes }),
+    ),
+    result_divergence: changed(resultChanges).map(({ pair, changes }) => divergence(pair, changes, results)),
     new_errors: pairs
       .filter((pair) => failed(pair.candidate.call) && !failed(pair.baseline.call))
       .filter((pair) => !usual.partnersOf(pair.candidate).some((other) => failed(other.baseline.call)))

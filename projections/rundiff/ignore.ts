@@ -1,4 +1,5 @@
 import { Minimatch } from "minimatch";
+import { remembered } from "../remembered.js";
 import type { IgnoreKey } from "./values.js";
 
 /** A glob matches a key at any depth. One with a dot also matches a key by its whole path. */
@@ -14,15 +15,7 @@ export function ignoreKeys(globs: readonly string[]): IgnoreKey | undefined {
 function matcher(globs: readonly string[]): (name: string) => boolean {
   const options = { dot: true, nocomment: true, nonegate: true };
   const patterns = globs.map((glob) => new Minimatch(withoutSlashes(glob), options));
-  const known = new Map<string, boolean>();
-  return (name) => {
-    let matches = known.get(name);
-    if (matches === undefined) {
-      matches = patterns.some((pattern) => pattern.match(withoutSlashes(name)));
-      known.set(name, matches);
-    }
-    return matches;
-  };
+  return remembered((name) => patterns.some((pattern) => pattern.match(withoutSlashes(name))));
 }
 
 /** A key is no file path: `*` must match across a slash. */

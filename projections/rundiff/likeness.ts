@@ -1,13 +1,13 @@
 import { around, type Sides } from "./matching.js";
 import type { Pair, Step } from "./steps.js";
-import { isMapping, RawText } from "./values.js";
+import { dice, wordsOf } from "./words.js";
 
 /** Below this share of common words, two calls pair only if they stand in the same place. */
 const ALIKE = 0.5;
 
 /** The more calls there are, the less of each is read and the fewer partners are tried. */
-const CHARACTERS_IN_ALL = 2_000_000;
-const TRIALS_IN_ALL = 60_000;
+const CHARACTERS = { inAll: 400_000, least: 128, most: 2048 };
+const TRIALS = { inAll: 10_000, least: 4, most: 100 };
 
 interface Scored extends Pair {
   likeness: number;
@@ -19,8 +19,8 @@ interface Scored extends Pair {
  * all pairs is quadratic, so each call is tried against those with which it shares its rarest words.
  */
 export function alikePairs({ baseline, candidate }: Sides, locate: (candidate: Step) => number): Pair[] {
-  const characters = Math.max(96, Math.floor(CHARACTERS_IN_ALL / (baseline.length + candidate.length)));
-  const trials = Math.max(4, Math.floor(TRIALS_IN_ALL / candidate.length));
+  const characters = share(CHARACTERS, baseline.length + candidate.length);
+  const trials = share(TRIALS, candidate.length);
   const words = new Map(baseline.map((step) => [step, wordsOf(step.request.args, characters)]));
   const holders = indexByWord(words);
   const scored: Scored[] = [];
@@ -47,6 +47,10 @@ export function likenessMeter(): (baseline: Step, candidate: Step) => number {
   return (baseline, candidate) => dice(words(baseline), words(candidate));
 }
 
+function share({ inAll, least, most }: typeof TRIALS, calls: number): number {
+  return Math.min(most, Math.max(least, Math.floor(inAll / calls)));
+}
+
 function indexByWord(words: ReadonlyMap<Step, readonly number[]>): Map<number, Step[]> {
   const holders = new Map<number, Step[]>();
   for (const [step, own] of words) {
@@ -59,68 +63,20 @@ function indexByWord(words: ReadonlyMap<Step, readonly number[]>): Map<number, S
   return holders;
 }
 
+/** The holders of a call's rare words. Failing those, the nearest holders of its least common word. */
 function likelyPartners(
   words: readonly number[],
   holders: ReadonlyMap<number, Step[]>,
   position: number,
   trials: number,
-): Set<Step> {
-  const lists = words.map((word) => holders.get(word)).filter((steps) => steps !== undefined);
+): Iterable<Step> {
   const partners = new Set<Step>();
-  for (const steps of lists.sort((a, b) => a.length - b.length)) {
-    for (const step of around(steps, position, trials)) partners.add(step);
-    if (partners.size >= trials) break;
+  let leastCommon: Step[] | undefined;
+  for (const word of words) {
+    const steps = holders.get(word);
+    if (steps && steps.length <= trials) for (const step of steps) partners.add(step);
+    else if (steps && steps.length < (leastCommon?.length ?? Number.POSITIVE_INFINITY)) leastCommon = steps;
+    if (partners.size >= 4 * trials) break;
   }
-  return partners;
-}
-
-function dice(a: readonly number[], b: readonly number[]): number {
-  let common = 0;
-  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
-    const order = (a[i] ?? 0) - (b[j] ?? 0);
-    if (order === 0) common++;
-    if (order <= 0) i++;
-    if (order >= 0) j++;
-  }
-  return common === 0 ? 0 : (2 * common) / (a.length + b.length);
-}
-
-/** Sorted hashes of the words in the arguments, each mixed with the key under which it stands. */
-function wordsOf(args: unknown, characters: number): number[] {
-  const words: number[] = [];
-  const collect = (value: unknown, seed: number): void => {
-    if (words.length >= characters) return;
-    if (Array.isArray(value)) for (const item of value) collect(item, seed);
-    else if (isMapping(value)) for (const key of Object.keys(value)) collect(value[key], hashOf(key, seed));
-    else pushWords(value instanceof RawText ? value.text : String(value), seed, characters, words);
-  };
-  collect(args, 0x811c9dc5);
-  return words.sort((a, b) => a - b).filter((word, at) => word !== words[at + 1]);
-}
-
-function pushWords(text: string, seed: number, characters: number, words: number[]): void {
-  // Long values often open alike, so the end is read as well.
-  const sample =
-    text.length > characters ? `${text.slice(0, characters >> 1)} ${text.slice(-characters >> 1)}` : text;
-  let hash = seed;
-  for (let at = 0; at <= sample.length; at++) {
-    const code = at < sample.length ? sample.charCodeAt(at) : 0;
-    const isWordy = code > 127 || (code >= 48 && code <= 57) || ((code | 32) >= 97 && (code | 32) <= 122);
-    if (isWordy) hash = mix(hash, code);
-    else if (hash !== seed) {
-      words.push(hash >> 1);
-      hash = seed;
-    }
-  }
-}
-
-function hashOf(text: string, seed: number): number {
-  let hash = seed;
-  for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
-  return mix(hash, 0);
-}
-
-/** One round of FNV-1a. */
-function mix(hash: number, code: number): number {
-  return Math.imul(hash ^ code, 0x01000193);
+  return partners.size > 0 ? partners : around(leastCommon ?? [], position, trials);
 }

@@ -4,7 +4,7 @@ import { redactText } from "../../journal/redact.js";
 import { surfaceOf } from "../surface/surface.js";
 import { type Call, textOf } from "../transcript.js";
 import type { NewSurface, SurfaceKind } from "./report.js";
-import { groupBy, type Step } from "./steps.js";
+import type { Request, Step } from "./steps.js";
 
 const RISK_NOTES: Record<SurfaceKind, string> = {
   tool: "no baseline uses this tool; check what it is allowed to do (heuristic)",
@@ -18,34 +18,30 @@ const RISK_NOTES: Record<SurfaceKind, string> = {
 const KINDS: readonly SurfaceKind[] = ["tool", "host", "path", "dir", "write", "command"];
 const NOTHING: Surface = { hosts: [], paths: [], programs: [], writes: [] };
 
-/** What the candidate touches and no baseline does. Ignored keys count too: they must not hide a new host. */
+/** For each kind of surface and each value, the steps that touch it. */
+type Touched = Record<SurfaceKind, Map<string, Step[]>>;
+
+/**
+ * What the candidate touches and no baseline does. Ignored keys count too: they must not hide a new host.
+ * Parsing is the costly part, so a call that a baseline makes word for word is passed over, and the
+ * baselines are read only while something is still unexplained.
+ */
 export function newSurface(baselines: readonly Step[], candidate: readonly Step[]): NewSurface[] {
-  const found = new Map(KINDS.map((kind) => [kind, new Map<string, Step[]>()]));
-  // Parsing is the costly part. A call that a baseline makes word for word brings nothing new, and a
-  // baseline's call matters only while something is still unexplained.
-  const known = groupBy(baselines, (step) => step.request);
-  for (const step of candidate) {
+  const firsts = new Map<Request, Step>();
+  for (const step of baselines) if (!firsts.has(step.request)) firsts.set(step.request, step);
+  const repeatsFirst = (step: Step): boolean => {
+    const first = firsts.get(step.request);
     const text = textOf(step.call.args);
-    if (text !== undefined && text === textOf(known.get(step.request)?.[0]?.call.args)) continue;
-    forEachTouch(step.call, (kind, value) => {
-      const steps = found.get(kind)?.get(value);
-      if (!steps) found.get(kind)?.set(value, [step]);
-      else if (steps.at(-1) !== step) steps.push(step);
-    });
+    return first !== step && text !== undefined && text === textOf(first?.call.args);
+  };
+  const touched = touchedBy(candidate.filter((step) => !repeatsFirst(step)));
+  for (const step of baselines) {
+    if (KINDS.every((kind) => touched[kind].size === 0)) break;
+    if (!repeatsFirst(step)) explain(touched, step.call);
   }
-  let previous: Call | undefined;
-  for (const { call } of [...known.values()].flat()) {
-    if (KINDS.every((kind) => found.get(kind)?.size === 0)) break;
-    if (previous?.tool === call.tool && textOf(previous.args) === (textOf(call.args) ?? null)) continue;
-    previous = call;
-    forEachTouch(call, (kind, value) => {
-      found.get(kind)?.delete(value);
-      if (kind === "path") found.get("dir")?.delete(value);
-    });
-  }
-  for (const path of found.get("path")?.keys() ?? []) found.get("write")?.delete(path);
-  return [...found].flatMap(([kind, values]) =>
-    Array.from(values, ([value, steps]) => ({
+  for (const path of touched.path.keys()) touched.write.delete(path);
+  return KINDS.flatMap((kind) =>
+    Array.from(touched[kind], ([value, steps]) => ({
       kind,
       value: redactText(value),
       calls: steps.map(({ index }) => index),
@@ -53,6 +49,33 @@ export function newSurface(baselines: readonly Step[], candidate: readonly Step[
       risk_note: RISK_NOTES[kind],
     })),
   );
+}
+
+function touchedBy(steps: readonly Step[]): Touched {
+  const touched: Touched = {
+    tool: new Map(),
+    host: new Map(),
+    path: new Map(),
+    dir: new Map(),
+    write: new Map(),
+    command: new Map(),
+  };
+  for (const step of steps) {
+    forEachTouch(step.call, (kind, value) => {
+      const users = touched[kind].get(value);
+      if (!users) touched[kind].set(value, [step]);
+      else if (users.at(-1) !== step) users.push(step);
+    });
+  }
+  return touched;
+}
+
+function explain(touched: Touched, call: Call): void {
+  forEachTouch(call, (kind, value) => {
+    touched[kind].delete(value);
+    // A baseline that lists a folder has been in it.
+    if (kind === "path") touched.dir.delete(value);
+  });
 }
 
 function forEachTouch(call: Call, touch: (kind: SurfaceKind, value: string) => void): void {

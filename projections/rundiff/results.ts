@@ -10,14 +10,22 @@ const LEAD_IN = 40;
 
 /** Compares what calls returned. A result is parsed only when its bytes alone do not settle the matter. */
 export class Results {
-  private readonly outcomes = new Map<Call, string>();
+  private readonly outcomes = new Map<Call, number>();
+  private readonly contents = new Map<string | undefined, number>();
 
   constructor(private readonly ignore: IgnoreKey | undefined) {}
 
-  /** A text that is equal for calls that ended alike. */
-  outcomeOf(call: Call): string {
-    const outcome = this.outcomes.get(call) ?? `${call.status} ${this.hashOf(call)}`;
-    this.outcomes.set(call, outcome);
+  /** A number that is equal for calls that ended alike. */
+  outcomeOf(call: Call): number {
+    let outcome = this.outcomes.get(call);
+    if (outcome === undefined) {
+      const text = wholeText(call);
+      const content = text === undefined ? digestOf(call) : canonical(this.read(text));
+      const number = this.contents.get(content) ?? this.contents.size;
+      outcome = 2 * number + Number(failed(call));
+      this.contents.set(content, number);
+      this.outcomes.set(call, outcome);
+    }
     return outcome;
   }
 

@@ -3,7 +3,6 @@ import { canonical, type IgnoreKey, readValue } from "./values.js";
 
 /** A tool with its arguments. Calls that ask for the same thing share one, in whichever run. */
 export interface Request {
-  readonly id: number;
   readonly tool: string;
   readonly args: unknown;
 }
@@ -26,7 +25,6 @@ export interface Pair {
 export class StepMaker {
   /** By tool, then by the arguments as written and in canonical form. */
   private readonly requests = new Map<string, Map<string, Request>>();
-  private count = 0;
 
   constructor(private readonly ignore: IgnoreKey | undefined) {}
 
@@ -41,13 +39,14 @@ export class StepMaker {
   private requestOf({ tool, args: payload }: Call): Request {
     const text = "text" in payload ? payload.text : `(expired ${payload.blob.slice(0, 12)})`;
     const known = this.requests.get(tool) ?? new Map<string, Request>();
+    if (known.size === 0) this.requests.set(tool, known);
     let request = known.get(text);
     if (request) return request;
     // Formats spell "no arguments" in several ways.
     const args = /\S/.test(text) ? (readValue(text, this.ignore) ?? {}) : {};
     const spelling = canonical(args);
-    request = known.get(spelling) ?? { id: this.count++, tool, args };
-    this.requests.set(tool, known.set(text, request).set(spelling, request));
+    request = known.get(spelling) ?? { tool, args };
+    known.set(text, request).set(spelling, request);
     return request;
   }
 }

@@ -1,5 +1,6 @@
 import { exactDigits, isObject, parseJson, TooDeep } from "../../journal/exact-json.js";
 import { redactJsonText } from "../../journal/redact.js";
+import { valueSecrets } from "../../journal/secrets/json.js";
 import type { ValueChange } from "./report.js";
 
 /** Whether a key is left out of the comparison. `path` names its parents too: `meta.request_id`. */
@@ -41,15 +42,17 @@ export function canonical(value: unknown): string {
   if (value instanceof RawText) return value.text;
   if (Array.isArray(value)) return `[${value.map(canonical).join(", ")}]`;
   if (!isObject(value)) return exactDigits(value)?.replace(/\.0+$/, "") ?? JSON.stringify(value);
-  const members = Object.keys(value)
-    .sort()
-    .map((key) => `${JSON.stringify(key)}: ${canonical(value[key])}`);
-  return `{${members.join(", ")}}`;
+  let members = "";
+  for (const key of Object.keys(value).sort()) {
+    members += `${members && ", "}${JSON.stringify(key)}: ${canonical(value[key])}`;
+  }
+  return `{${members}}`;
 }
 
 /** A value as a report holds it: with secrets masked, also those that only their key gives away. */
 export function shown(value: unknown, key = ""): unknown {
   if (typeof value === "boolean" || value === null) return value;
+  if (typeof value === "string" && valueSecrets(key, value).length === 0) return plain(value);
   const text = JSON.stringify({ [key]: plain(value) });
   const masked = redactJsonText(text);
   if (masked === text) return plain(value);

@@ -10,8 +10,9 @@ import { inlineScript, unwrap } from "./wrappers.js";
 /** What a shell knows at one point of a script. A subshell works on a copy. */
 interface Shell {
   readonly found: Findings;
-  readonly variables: Variables;
-  readonly functions: Set<string>;
+  /** These two are replaced and never changed, which makes a copy cheap. */
+  variables: Variables;
+  functions: readonly string[];
   /** Shared by all copies, so that no script can make the walk endless. */
   readonly budget: { commands: number };
   readonly depth: number;
@@ -20,31 +21,31 @@ interface Shell {
 
 const DEEPEST = 64;
 const MOST_COMMANDS = 50_000;
+const MOST_VARIABLES = 256;
 const BUILTINS =
   names(`. : [ alias break builtin cd command continue declare eval exec exit export false local
   popd pushd read readonly return set shift shopt source test trap true type typeset ulimit umask unset wait`);
 /** A URL among the arguments of these is only text. */
 const OFFLINE = names("awk cat echo egrep grep jq printf rg sed tee");
+const ISOLATED = names("Subshell CommandExpansion ProcessSubstitution Function");
+const HOME: Variables = new Map([["HOME", ["~"]]]);
 const PATCHERS = names("apply_patch applypatch git patch");
 
 /** Notes what a shell line, or an argv list, would touch. Nothing is run. */
 export function scanCommand(command: string | readonly string[], cwd: string, found: Findings): void {
-  const variables: Variables = new Map([["HOME", ["~"]]]);
-  const shell = {
-    found,
-    cwd,
-    variables,
-    functions: new Set<string>(),
-    depth: 0,
-    budget: { commands: MOST_COMMANDS },
-  };
+  const budget = { commands: MOST_COMMANDS };
+  const shell: Shell = { found, variables: HOME, functions: [], budget, depth: 0, cwd };
   if (typeof command === "string") visit(parse(command), shell);
   else start(command, shell);
 }
 
-function subshell(shell: Shell): Shell {
-  const { variables, functions, depth } = shell;
-  return { ...shell, variables: new Map(variables), functions: new Set(functions), depth: depth + 1 };
+function subshell({ found, variables, functions, budget, depth, cwd }: Shell): Shell {
+  return { found, variables, functions, budget, depth: depth + 1, cwd };
+}
+
+function assign(shell: Shell, name: string, values: readonly string[]): void {
+  const hasRoom = shell.variables.size < MOST_VARIABLES || shell.variables.has(name);
+  if (hasRoom) shell.variables = new Map(shell.variables).set(name, values);
 }
 
 function visit(node: SyntaxNode, shell: Shell): void {
@@ -66,17 +67,17 @@ function visit(node: SyntaxNode, shell: Shell): void {
       visit(node.command, shell);
       return;
     case "Function":
-      shell.functions.add(node.name.value);
+      shell.functions = [...shell.functions, node.name.value];
       break;
     case "For":
-      shell.variables.set(
+      assign(
+        shell,
         node.name.value,
         node.wordlist?.flatMap((word) => expandWord(word, shell.variables)) ?? [UNKNOWN],
       );
       break;
   }
-  const isolated = ["Subshell", "CommandExpansion", "ProcessSubstitution", "Function"].includes(node.type);
-  const own = isolated ? subshell(shell) : shell;
+  const own = ISOLATED.has(node.type) ? subshell(shell) : shell;
   forEachChild(node, (child) => visit(child, own));
 }
 
@@ -84,29 +85,31 @@ function visit(node: SyntaxNode, shell: Shell): void {
 function runCommand(command: Command, shell: Shell, piped?: string): string | undefined {
   const argv: string[] = [];
   let stdin = piped;
-  for (const item of [...command.prefix, ...(command.name ? [command.name] : []), ...command.suffix]) {
+  const take = (item: Command["suffix"][number]): void => {
     if (item.type !== "Word" && item.type !== "Assignment") {
       stdin = redirect(item, shell) ?? stdin;
-      continue;
+      return;
     }
     if (/[$`(]/.test(item.text)) visit(item, shell);
-    if (item.type === "Word") argv.push(...expandWord(item, shell.variables));
-    else
-      shell.variables.set(
-        item.name,
-        item.value.type === "Word" && !item.append ? expandWord(item.value, shell.variables) : [UNKNOWN],
-      );
-  }
+    if (item.type === "Word") for (const value of expandWord(item, shell.variables)) argv.push(value);
+    else if (item.value.type !== "Word" || item.append) assign(shell, item.name, [UNKNOWN]);
+    else assign(shell, item.name, expandWord(item.value, shell.variables));
+  };
+  command.prefix.forEach(take);
+  if (command.name) take(command.name);
+  command.suffix.forEach(take);
   // An unquoted variable may hold a whole command line.
   if (command.name?.text.startsWith("$")) argv.splice(0, 1, ...(argv[0] ?? "").split(/\s+/));
-  const [name = "", ...args] = argv;
-  if (!shell.functions.has(name)) start(argv, shell, stdin);
-  if (name === "echo" || name === "printf")
-    return args
-      .filter((arg) => !/^-[neE]+$/.test(arg))
-      .join(" ")
-      .replaceAll("\\n", "\n");
-  return name === "cat" && args.length === 0 ? stdin : undefined;
+  if (shell.functions.includes(argv[0] ?? "")) return undefined;
+  start(argv, shell, stdin);
+  return printedBy(argv, stdin);
+}
+
+function printedBy(argv: readonly string[], stdin: string | undefined): string | undefined {
+  if (argv[0] === "cat" && argv.length === 1) return stdin;
+  if (argv[0] !== "echo" && argv[0] !== "printf") return undefined;
+  const words = argv.slice(1).filter((arg) => !/^-[neE]+$|^%s(\\n)?$/.test(arg));
+  return words.join(" ").replaceAll("\\n", "\n");
 }
 
 /** Notes a redirection's file, and returns the text that it feeds to the command, if any. */
@@ -126,7 +129,8 @@ function redirect(redirection: Redirection, shell: Shell): string | undefined {
 }
 
 function start(argv: readonly string[], shell: Shell, stdin?: string): void {
-  const [path, ...args] = argv;
+  const path = argv[0];
+  const args = argv.slice(1);
   if (path === undefined || shell.depth > DEEPEST || shell.budget.commands-- < 0) return;
   const program = path.slice(path.lastIndexOf("/") + 1);
   const script = inlineScript(program, args, stdin);
@@ -140,8 +144,7 @@ function start(argv: readonly string[], shell: Shell, stdin?: string): void {
   else if (inner === undefined || inner.length === 0 || program === "find")
     noteArguments(program, args, shell, stdin);
   for (const next of inner ?? []) {
-    const own = subshell(shell);
-    own.functions.clear();
+    const own = { ...subshell(shell), functions: [] };
     if ("script" in next) visit(parse(next.script), own);
     else start(next.argv, { ...own, cwd: next.cwd ? resolvePath(own.cwd, next.cwd) : own.cwd }, stdin);
   }
@@ -153,13 +156,10 @@ function changeFolder(builtin: string, args: readonly string[], shell: Shell): v
   const earlier = shell.variables.get(memory) ?? [];
   if (builtin === "popd") {
     shell.cwd = earlier[0] ?? UNKNOWN;
-    shell.variables.set(memory, earlier.slice(1));
+    assign(shell, memory, earlier.slice(1));
     return;
   }
-  shell.variables.set(
-    memory,
-    builtin === "cd" ? [shell.cwd || "."] : [shell.cwd, ...earlier.slice(0, DEEPEST)],
-  );
+  assign(shell, memory, builtin === "cd" ? [shell.cwd || "."] : [shell.cwd, ...earlier.slice(0, DEEPEST)]);
   shell.found.path(shell.cwd, target, "read");
   shell.cwd = target === "-" ? (earlier[0] ?? UNKNOWN) : resolvePath(shell.cwd, target);
 }

@@ -1,14 +1,18 @@
 import type { Surface } from "../../journal/events/transcript.js";
+import { isObject } from "../../journal/exact-json.js";
+import { remembered } from "../remembered.js";
 import { names } from "./argv.js";
 import { Findings, resolvePath } from "./findings.js";
 import { hostOfAddress, hostsInText } from "./hosts.js";
 import { patchedFiles } from "./patch.js";
 import { scanCommand } from "./shell.js";
-import { isRecord, kindOf, parseArguments, type ToolKind } from "./tools.js";
+import { kindOf, parseArguments, type ToolKind } from "./tools.js";
 
 export { mayWrite } from "./tools.js";
 
-// Keys are compared in lower case and without separators, so `filePath` and `file_path` are one.
+/** `filePath` and `file_path` are one key. */
+const plainKey = remembered((key) => key.toLowerCase().replace(/[-_]/g, ""));
+
 const COMMAND_KEYS = names("command commands cmd cmdline commandline argv shellcommand");
 const SHELL_INPUT_KEYS = names("input script code keystrokes");
 const FOLDER_KEYS = ["workdir", "cwd", "working_directory", "dir_path", "directory"];
@@ -67,7 +71,7 @@ function scanValue(key: string, value: unknown, scan: Scan, depth: number): void
     if (isCommand(key, scan) && key !== "commands" && value.length > 1 && isStrings(value))
       scanCommand(value, scan.cwd, scan.found);
     else for (const item of value) scanValue(key, item, scan, depth + 1);
-  } else if (isRecord(value)) scanRecord(value, scan, depth);
+  } else if (isObject(value)) scanRecord(value, scan, depth);
 }
 
 function scanRecord(record: Record<string, unknown>, outer: Scan, depth: number): void {
@@ -77,13 +81,13 @@ function scanRecord(record: Record<string, unknown>, outer: Scan, depth: number)
     ? FOLDER_KEYS.map((key) => record[key]).find((value) => typeof value === "string")
     : undefined;
   const kind = record.dryRun === true && outer.kind === "write" ? "read" : outer.kind;
-  const scan: Scan = { ...outer, kind, cwd: folder ? resolvePath(outer.cwd, folder) : outer.cwd };
+  const scan: Scan = { found: outer.found, kind, cwd: folder ? resolvePath(outer.cwd, folder) : outer.cwd };
   if (runs && typeof command === "string" && !/\s/.test(command) && isStrings(args)) {
     scanCommand([command, ...args], scan.cwd, scan.found);
   }
-  for (const [key, value] of Object.entries(record)) {
-    const plainKey = key.toLowerCase().replace(/[-_]/g, "");
-    scanValue(plainKey, value, value === folder && FOLDER_KEYS.includes(key) ? outer : scan, depth + 1);
+  for (const key of Object.keys(record)) {
+    const value = record[key];
+    scanValue(plainKey(key), value, value === folder && FOLDER_KEYS.includes(key) ? outer : scan, depth + 1);
   }
 }
 

@@ -1,3 +1,5 @@
+import { isObject } from "../../journal/exact-json.js";
+import { remembered } from "../remembered.js";
 import { names } from "./argv.js";
 
 const READ_ONLY = names(`read grep glob ls web_fetch web_search notebook_read todo_read todo_write tool_search
@@ -27,14 +29,20 @@ function plainName(tool: string): string {
 
 /** What a tool does with the paths that it is given, going by its name. */
 export function kindOf(tool: string, args: unknown): ToolKind {
+  const kind = kindByName(tool);
+  if (kind !== "editor") return kind;
+  return isObject(args) && args.command === "view" ? "read" : "write";
+}
+
+const kindByName = remembered((tool): ToolKind | "editor" => {
   const name = plainName(tool);
   if (READ_ONLY.has(name)) return "read";
-  if (EDITOR.test(name)) return isRecord(args) && args.command === "view" ? "read" : "write";
+  if (EDITOR.test(name)) return "editor";
   if (BARE_WRITERS.has(name) || (WRITE_VERB.test(name) && FILE_NOUN.test(name))) {
     return name.includes("copy") ? "copy" : "write";
   }
   return SHELL.test(name) ? "shell" : "unknown";
-}
+});
 
 /** False only for tools that are known to be read-only. A shell or an unknown tool may write. */
 export function mayWrite(tool: string, argsText: string): boolean {
@@ -48,8 +56,4 @@ export function parseArguments(argsText: string): unknown {
   } catch {
     return argsText;
   }
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -3,7 +3,7 @@ import type { Word, WordPart } from "unbash";
 import { UNKNOWN } from "./findings.js";
 
 /** The values that each shell variable may hold: one after an assignment, several in a `for` loop. */
-export type Variables = Map<string, readonly string[]>;
+export type Variables = ReadonlyMap<string, readonly string[]>;
 
 const MOST_ALTERNATIVES = 256;
 const LONGEST_VALUE = 65_536;
@@ -11,7 +11,7 @@ const PLAIN_VARIABLE = /^\$(?:(\w+)|\{(\w+)\})$/;
 
 /** The arguments that a word becomes, as far as the text alone tells. Globs stay as written. */
 export function expandWord(word: Word, variables: Variables): readonly string[] {
-  return word.parts && /[$`{<>]/.test(word.text) ? expandParts(word.parts, variables) : [word.value];
+  return /[$`{<>]/.test(word.text) && word.parts ? expandParts(word.parts, variables) : [word.value];
 }
 
 function expandParts(parts: readonly WordPart[], variables: Variables): string[] {
