@@ -13,9 +13,16 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 /** `JSON.parse` that keeps every digit of a 64-bit integer, and refuses nesting past the limit. */
-export function parseJson(text: string): unknown {
-  const value: unknown = JSON.parse(text);
-  return hasRoundedNumber(value, 1) ? JSON.parse(quoteLargeNumbers(text)) : value;
+export function parseJson(text: string, isRetry = false): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    // Python writes these as bare words. They are read as strings.
+    if (isRetry || !/NaN|Infinity/.test(text)) throw error;
+    return parseJson(quoteOddNumbers(text), true);
+  }
+  return hasRoundedNumber(value, 1) ? JSON.parse(quoteOddNumbers(text)) : value;
 }
 
 /** The digits of a number that a double would round, if the value stands for one. */
@@ -41,20 +48,21 @@ function hasRoundedNumber(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (depth > MAX_DEPTH) throw new TooDeep();
   let found = false;
-  if (Array.isArray(value)) for (const item of value) found = hasRoundedNumber(item, depth + 1) || found;
-  else if (isObject(value)) for (const key in value) found = hasRoundedNumber(value[key], depth + 1) || found;
+  if (isObject(value)) for (const key in value) found = hasRoundedNumber(value[key], depth + 1) || found;
+  else if (Array.isArray(value)) for (const item of value) found = hasRoundedNumber(item, depth + 1) || found;
   return found;
 }
 
 /** Strings are stepped over by hand, because a regular expression overflows the stack on a long one. */
-function quoteLargeNumbers(json: string): string {
-  const token = /"|-?\d[-+.\deE]*/g;
+function quoteOddNumbers(json: string): string {
+  const token = /"|-?\d[-+.\deE]*|(NaN|-?Infinity)/g;
   let quoted = "";
   let copied = 0;
   for (let match = token.exec(json); match; match = token.exec(json)) {
-    if (match[0] === '"') token.lastIndex = endOfString(json, token.lastIndex);
-    else if (Math.abs(Number(match[0])) > Number.MAX_SAFE_INTEGER) {
-      quoted += `${json.slice(copied, match.index)}"${EXACT}${match[0]}"`;
+    const [text, word] = match;
+    if (text === '"') token.lastIndex = endOfString(json, token.lastIndex);
+    else if (word || Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER) {
+      quoted += `${json.slice(copied, match.index)}"${word ?? EXACT + text}"`;
       copied = token.lastIndex;
     }
   }
@@ -63,6 +71,6 @@ function quoteLargeNumbers(json: string): string {
 
 function endOfString(json: string, from: number): number {
   let at = from;
-  while (json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
+  while (at < json.length && json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
   return at + 1;
 }
