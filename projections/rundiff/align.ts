@@ -35,6 +35,7 @@ export function align(runs: Sides, outcomeOf: OutcomeOf): Alignment {
   if (uneven.length > 0) pairUneven(matching, uneven, outcomeOf);
   pairAlike(matching, matching.unmatched);
   for (const gap of matching.gaps()) matching.offer(splitSides(gap, byTool).flatMap(pairInPlace));
+  uncross(matching);
   const { baseline: removed, candidate: added } = matching.unmatched;
   return { pairs: matching.pairs, removed, added };
 }
@@ -109,4 +110,25 @@ function pairInPlace(group: Sides): Pair[] {
     return zip(group);
   const likeness = likenessMeter();
   return pairInOrder(group, (a, b) => MATCH + likeness(a, b), MATCH + 1);
+}
+
+/** Equally good partners can be taken crosswise, which would read as a reorder that never happened. */
+function uncross(matching: Matching): void {
+  const likeness = likenessMeter();
+  const changed = matching.pairs.filter((pair) => pair.baseline.request !== pair.candidate.request);
+  for (const pairs of groupBy(changed, (pair) => pair.candidate.request.tool).values()) {
+    for (let at = 1; at < pairs.length; at++) {
+      for (let back = at; back > Math.max(0, at - NEARBY); back--) {
+        const first = pairs[back - 1];
+        const second = pairs[back];
+        if (!first || !second || first.baseline.index < second.baseline.index) break;
+        const crossed =
+          likeness(first.baseline, first.candidate) + likeness(second.baseline, second.candidate);
+        const straight =
+          likeness(second.baseline, first.candidate) + likeness(first.baseline, second.candidate);
+        if (straight < crossed) break;
+        pairs.splice(back - 1, 2, ...matching.swap(first, second));
+      }
+    }
+  }
 }

@@ -38,6 +38,16 @@ export class Matching {
     }
   }
 
+  /** Lets two pairs exchange their baseline steps. */
+  swap(first: Pair, second: Pair): Pair[] {
+    const swapped = [
+      { baseline: second.baseline, candidate: first.candidate },
+      { baseline: first.baseline, candidate: second.candidate },
+    ];
+    for (const pair of swapped) this.byCandidate[pair.candidate.index] = pair;
+    return swapped;
+  }
+
   release(isReleased: (pair: Pair) => boolean): void {
     for (const { baseline, candidate } of this.pairs.filter(isReleased)) {
       this.taken[baseline.index] = 0;

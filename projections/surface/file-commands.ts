@@ -202,6 +202,9 @@ const RULES: Record<string, Rule> = {
   cut: readsAll("-b -c -d -f"),
   "grep egrep fgrep": search("-A -B -C -e -f -m --exclude --exclude-dir --include --regexp"),
   rg: search("-A -B -C -e -f -g -m -t -T --glob --max-count --regexp --type"),
+  "gofmt prettier shfmt": rule("--config", (parsed) =>
+    unless(!hasOption(parsed, "-w", "--write"), parsed.operands),
+  ),
   jq: search("-f"),
   "echo printf tr expr": () => ({}),
 };

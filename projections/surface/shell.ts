@@ -23,7 +23,7 @@ const DEEPEST = 64;
 const MOST_COMMANDS = 50_000;
 const MOST_VARIABLES = 256;
 const BUILTINS =
-  names(`. : [ alias break builtin cd command continue declare eval exec exit export false local
+  names(`. : [ alias break builtin cd command continue declare disown eval exec exit export false local
   popd pushd read readonly return set shift shopt source test trap true type typeset ulimit umask unset wait`);
 /** A URL among the arguments of these is only text. */
 const OFFLINE = names("awk cat echo egrep grep jq printf rg sed tee");

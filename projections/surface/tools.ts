@@ -30,8 +30,10 @@ function plainName(tool: string): string {
 /** What a tool does with the paths that it is given, going by its name. */
 export function kindOf(tool: string, args: unknown): ToolKind {
   const kind = kindByName(tool);
-  if (kind !== "editor") return kind;
-  return isObject(args) && args.command === "view" ? "read" : "write";
+  const command = isObject(args) && typeof args.command === "string" ? args.command : "";
+  if (kind === "editor") return command === "view" ? "read" : "write";
+  // Some agents name a call after its program, and `grep x > f` is then no read-only tool.
+  return command === tool || command.startsWith(`${tool} `) ? "shell" : kind;
 }
 
 const kindByName = remembered((tool): ToolKind | "editor" => {

@@ -55,7 +55,7 @@ test("Markdown of a huge difference fits into one comment, and says what it leav
   };
   const text = markdownLines(diffRuns(side("a"), side("b"))).join("\n");
   expect(text.length).toBeLessThan(65_536);
-  expect(text).toContain("… and 42 more");
+  expect(text).toContain("… and 34 more");
 });
 
 test("SARIF is valid, and has a result for each kind of difference", () => {

@@ -69,6 +69,14 @@ test("changed calls pair with the most alike, also in a long run", () => {
   });
 });
 
+test("equally alike calls pair in order", () => {
+  const retry = (line) => call("edit", { path: "src/a.ts", line });
+  expect(drift([a, b, retry(1), retry(2)], [a, retry(3), retry(4)])).toEqual({
+    removed: [1],
+    arg_changes: ["2>1", "3>2"],
+  });
+});
+
 test("unlike calls of a tool pair only where they stand in the same place", () => {
   expect(drift([a, sh("ls"), b], [a, sh("make all"), b])).toEqual({ arg_changes: ["1>1"] });
   expect(drift([sh("ls"), a, b], [a, b, sh("make all")])).toEqual({ added: [2], removed: [0] });

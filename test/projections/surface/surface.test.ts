@@ -83,6 +83,7 @@ test.each([
   ["str_replace_editor", { command: "view", path: "a" }, { writes: [], programs: [] }],
   ["terminal", { commands: ["ls", "rm a"] }, { writes: ["a"], programs: ["ls", "rm"] }],
   ["WebFetch", { url: "https://a.example/b" }, { hosts: ["a.example"], paths: [] }],
+  ["grep", { command: "grep x a > b" }, { programs: ["grep"], writes: ["b"] }],
   ["book_flight", { destination: "JFK" }, { paths: [] }],
 ])("the tool %s with %j", (tool, args, expected) => {
   expect(surfaceOf(tool, typeof args === "string" ? args : JSON.stringify(args))).toMatchObject(expected);
