@@ -19,6 +19,7 @@ const COMMANDS: Record<string, Loader> = {
   doctor: () => import("./commands/doctor.js"),
   policy: () => import("./commands/policy.js"),
   rundiff: () => import("./commands/rundiff.js"),
+  mcp: () => import("./commands/mcp.js"),
 };
 
 /** Builds the `agentdiff` program with the named command, or with all of them. */
