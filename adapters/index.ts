@@ -19,3 +19,5 @@ export { findProject, type ProjectOptions } from "./project.js";
 export { recoverRun } from "./recovery/recover.js";
 export { type RollbackOptions, type RollbackResult, redo, rollback } from "./recovery/rollback.js";
 export { type RunOptions, runCommand } from "./transaction/run-command.js";
+export { type ImportOptions, importTranscript, type TranscriptImport } from "./transcripts/import.js";
+export { readTranscript, type Transcript, type TranscriptFormat } from "./transcripts/read.js";

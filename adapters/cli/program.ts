@@ -18,6 +18,7 @@ const COMMANDS: Record<string, Loader> = {
   replay: () => import("./commands/replay.js"),
   doctor: () => import("./commands/doctor.js"),
   policy: () => import("./commands/policy.js"),
+  import: () => import("./commands/import.js"),
   rundiff: () => import("./commands/rundiff.js"),
   mcp: () => import("./commands/mcp.js"),
 };

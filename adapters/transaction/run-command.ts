@@ -5,6 +5,7 @@ import { Store } from "../../journal/store.js";
 import { executionOf, type RunResult } from "../../projections/result.js";
 import { launch } from "../process/launch.js";
 import { shieldSignals } from "../process/signals.js";
+import { expectTranscript } from "../transcripts/attach.js";
 import type { Recorder } from "./recorder.js";
 import { type Opening, startRun } from "./start.js";
 
@@ -17,6 +18,8 @@ export interface RunOptions {
   timeoutSeconds?: number | undefined;
   /** Reads every file again, instead of trusting timestamps. */
   rehash?: boolean | undefined;
+  /** A transcript file that the command writes, to attach to the run. */
+  transcript?: string | undefined;
   /** Where the command's standard output goes. */
   stdout?: "inherit" | "stderr" | undefined;
 }
@@ -33,6 +36,8 @@ export async function runCommand(
   const [program] = argv;
   if (!program)
     throw new JournalError("usage", "There is no command to run.", { hint: 'Give one after "--".' });
+  const attach =
+    options.transcript === undefined ? undefined : expectTranscript(project.root, options.transcript);
   const opening: Opening = {
     kind: "command",
     task: options.task,
@@ -54,6 +59,7 @@ export async function runCommand(
   try {
     const ended = await execute(recorder, argv, options);
     await recorder.capture("after", [{ type: "process.ended", data: ended }], options.rehash);
+    if (ended.error === null) await attach?.(recorder);
     return recorder.finish({ execution: executionOf(ended), error: ended.error });
   } finally {
     unshield();

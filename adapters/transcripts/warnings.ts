@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { redactText } from "../../journal/redact.js";
 
 const MAX_KINDS = 20;
 
@@ -9,9 +10,9 @@ export function unknownType(type: unknown): NotUnderstood {
   return new NotUnderstood(type === undefined ? "it has no type" : `its type is ${quoted(type)}`);
 }
 
-/** A word from the file, short enough for a message. */
+/** Text from the file, short enough for a message. A secret is masked before the cut can disguise it. */
 export function quoted(word: unknown): string {
-  return typeof word === "string" ? JSON.stringify(word.slice(0, 60)) : "none";
+  return typeof word === "string" ? JSON.stringify(redactText(word.slice(0, 2000)).slice(0, 80)) : "none";
 }
 
 /** What was left out while reading. Like warnings are counted, so a long log gives a short list. */

@@ -49,6 +49,8 @@ export const runEvents = {
     resumes: z.string().optional(),
     /** The run whose command started this one. */
     parent: z.string().optional(),
+    /** A keyed hash of an imported transcript, by which a second import is recognised. */
+    fingerprint: z.string().optional(),
     /** The run that a rollback undoes. */
     target: z.string().optional(),
   }),

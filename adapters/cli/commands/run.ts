@@ -22,6 +22,7 @@ interface RunFlags extends CommonOptions {
   timeout?: number;
   failOn: Gate;
   rehash?: boolean;
+  transcript?: string;
 }
 
 export function register(program: Command): void {
@@ -43,6 +44,7 @@ export function register(program: Command): void {
         .default("deny"),
     )
     .option("--rehash", "read every file again, instead of trusting timestamps")
+    .option("--transcript <file>", "attach the transcript that the command writes to this file")
     .action(run);
 }
 
@@ -54,6 +56,7 @@ async function run(argv: string[], flags: RunFlags): Promise<void> {
     policy,
     timeoutSeconds: timeout,
     rehash,
+    transcript: flags.transcript,
     stdout,
   });
   process.exitCode = exitCodeOf(result, flags.failOn);

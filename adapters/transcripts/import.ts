@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
+import type { Draft } from "../../journal/events/catalog.js";
+import { keyedHash } from "../../journal/hash.js";
+import type { Project } from "../../journal/location.js";
+import { readManifest } from "../../journal/manifest.js";
+import { redactText } from "../../journal/redact.js";
+import { Store } from "../../journal/store.js";
+import { foldTranscript, textOf } from "../../projections/transcript.js";
+import { closeRun, openRun } from "../transaction/start.js";
+import { nameOf } from "./bytes.js";
+import { readTranscript, type Transcript, type TranscriptFormat } from "./read.js";
+
+const TASK_LENGTH = 200;
+
+export interface ImportOptions {
+  /** By default, the file's own is detected. */
+  format?: TranscriptFormat | "auto" | undefined;
+  /** What the agent was asked to do. By default, the start of the first prompt. */
+  task?: string | undefined;
+}
+
+export interface TranscriptImport {
+  run_id: string;
+  /** False if the store held this transcript already, as `run_id`. */
+  imported: boolean;
+  format: TranscriptFormat;
+  calls: number;
+  turns: number;
+  warnings: string[];
+}
+
+/** Appends a transcript file, or standard input for "-", as one run. The same content again changes nothing. */
+export async function importTranscript(
+  project: Project,
+  source: string,
+  options: ImportOptions = {},
+): Promise<TranscriptImport> {
+  const transcript = await readTranscript(source, options.format);
+  const { format, warnings } = transcript;
+  const { calls, turns, prompt } = foldTranscript(transcript.events);
+  const task = options.task ?? taskOf(textOf(prompt)) ?? basename(nameOf(source));
+  const digest = digestOf(transcript);
+  using store = new Store(project);
+  const outcome = store.exclusive(() => {
+    // Keyed, because the digest covers secrets that the stored events no longer hold.
+    const fingerprint = keyedHash(Buffer.from(readManifest(store.directory)?.secret ?? "", "hex"), digest);
+    const earlier = findImport(store, fingerprint);
+    if (earlier) return { run_id: earlier, imported: false };
+    return store.commit(() => {
+      const id = openRun(store, { kind: "import", task, integration: format, fingerprint });
+      closeRun(store, id, draftsOf(transcript), { execution: "ok" });
+      return { run_id: id, imported: true };
+    });
+  });
+  return { ...outcome, format, calls: calls.length, turns, warnings };
+}
+
+/** A transcript's events, and notes of what the reader left out. */
+export function draftsOf({ events, warnings }: Transcript): Draft[] {
+  const notes = warnings.map(
+    (warning): Draft => ({
+      type: "notice.raised",
+      data: { level: "note", path: null, reason: `transcript: ${warning}` },
+    }),
+  );
+  return [...events, ...notes];
+}
+
+/** Of the events, so that a copy under another name or in another encoding is the same transcript. */
+function digestOf({ events }: Transcript): string {
+  const digest = createHash("sha256");
+  for (const event of events) digest.update(JSON.stringify(event));
+  return digest.digest("hex");
+}
+
+/** A run whose content has expired does not count: importing again is how to get it back. */
+function findImport(store: Store, fingerprint: string): string | undefined {
+  for (const { run, kind } of store.runs()) {
+    const first = kind === "import" ? store.journal.at(run, 0) : undefined;
+    const isSame = first?.type === "run.started" && first.data.fingerprint === fingerprint;
+    if (isSame && !store.entry("run.pruned", run)) return run;
+  }
+  return undefined;
+}
+
+/** Redaction comes first, since a secret that is cut in two is no longer recognised. */
+function taskOf(prompt = ""): string | undefined {
+  const text = redactText(prompt).replace(/\s+/g, " ").trim();
+  return text.length > TASK_LENGTH ? `${text.slice(0, TASK_LENGTH).toWellFormed()}…` : text || undefined;
+}

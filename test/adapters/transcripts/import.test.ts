@@ -1,0 +1,133 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { findProject } from "../../../adapters/project.js";
+import { startRun } from "../../../adapters/transaction/start.js";
+import { expectTranscript } from "../../../adapters/transcripts/attach.js";
+import { importTranscript } from "../../../adapters/transcripts/import.js";
+import { hydrate } from "../../../journal/payloads.js";
+import { Store } from "../../../journal/store.js";
+import { foldTranscript, isTranscriptEvent } from "../../../projections/transcript.js";
+import { AGENTDIFF, makeProject, runProgram } from "../../support/project.js";
+import { ANSWER, PROMPT, SAMPLES } from "./samples.js";
+import { asks, chatCall, lines, returns, save, user } from "./support.js";
+
+const locate = ({ root, store }) => findProject({ root, store });
+
+function storedEvents(project, run) {
+  using store = new Store(locate(project));
+  return store.journal.read(run).map((event) => hydrate(store.content, event));
+}
+const storedTranscript = (project, run) =>
+  foldTranscript(storedEvents(project, run).filter(isTranscriptEvent));
+
+describe("import", () => {
+  test("appends a run that verifies, and the same content again changes nothing", () => {
+    const project = makeProject();
+    const first = project.json("import", save(SAMPLES.anthropic));
+    expect(first).toMatchObject({ imported: true, format: "anthropic", calls: 1, turns: 2, warnings: [] });
+    expect(storedTranscript(project, first.run_id)).toMatchObject({
+      calls: [{ tool: "bash", result: { text: "12:00" } }],
+      answer: { text: ANSWER },
+    });
+
+    const input = `${JSON.stringify(SAMPLES.anthropic, null, 2)}\n{"role":"us`;
+    const again = runProgram(AGENTDIFF, ["import", "-"], { cwd: project.root, env: project.env, input });
+    expect(again).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("already imported"),
+      stderr: expect.stringMatching(/^warning: line \d+: .* cut short\n$/),
+    });
+    expect(project.json("runs")).toMatchObject([{ run_id: first.run_id, kind: "import", task: PROMPT }]);
+    expect(project.json("verify").ok).toBe(true);
+  });
+
+  test("a file that is no transcript gives exit 2, and no store", () => {
+    const project = makeProject({ "package.json": '{"name":"app"}' });
+    expect(project.cli("import", "package.json")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("openai, anthropic, generic"),
+    });
+    expect(existsSync(project.store)).toBe(false);
+  });
+
+  test("secrets are redacted, also where the task is cut", async () => {
+    const project = makeProject();
+    const token = `ghp_${"a1B2c3".repeat(6)}`;
+    const file = save([
+      user(`${"x ".repeat(90)}${token} and more`),
+      asks(chatCall("c", "login", '{"password":"hunter2!x"}')),
+      returns("c", `got ${token}`),
+    ]);
+    const { run_id } = await importTranscript(locate(project), file);
+    const stored = JSON.stringify(storedEvents(project, run_id));
+    expect(stored).toContain("login");
+    expect(stored).not.toMatch(/a1B2c3|hunter2/);
+  });
+
+  test("a longer log, or one whose content has expired, is a new run", async () => {
+    const project = locate(makeProject());
+    const { run_id } = await importTranscript(project, save(SAMPLES.openai));
+    expect(await importTranscript(project, save([...SAMPLES.openai, user("More.")]))).toMatchObject({
+      imported: true,
+    });
+    using store = new Store(project);
+    store.enter({ type: "run.pruned", data: { run: run_id } });
+    store.release();
+    expect(await importTranscript(project, save(SAMPLES.openai))).toMatchObject({ imported: true });
+  });
+});
+
+describe("run --transcript", () => {
+  test("attaches what the agent wrote, also when it fails, and never an earlier run's file", () => {
+    const project = makeProject();
+    const log = join(project.base, "log.jsonl");
+    const run = project.agent(
+      `cp ${save(`${lines(SAMPLES["codex-exec"])}{"type`)} ${log}; touch made; exit 7`,
+      "--transcript",
+      "../log.jsonl",
+    );
+    expect(run).toMatchObject({
+      status: "failed",
+      changes: [{ path: "made" }],
+      observation_warnings: [],
+      notes: [expect.stringContaining("cut short")],
+    });
+    expect(storedTranscript(project, run.run_id).calls).toMatchObject([{ tool: "bash", status: "ok" }]);
+
+    const next = project.agent("true", "--transcript", log);
+    expect(next.observation_warnings).toMatchObject([{ reason: expect.stringContaining("did not write") }]);
+    expect(storedTranscript(project, next.run_id).calls).toEqual([]);
+  });
+
+  test.each([
+    ["true", "there is no file"],
+    ["mkfifo ../log", "there is no file"],
+    ["echo hello > ../log", "line 1: not valid JSON"],
+  ])("after `%s` the run is kept, and says why it has no transcript", (script, cause) => {
+    const { code, stdout } = makeProject().cli(
+      "run",
+      "--transcript",
+      "../log",
+      "--",
+      "sh",
+      "-c",
+      `touch made; ${script}`,
+    );
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/created +made/);
+    expect(stdout).toMatch(new RegExp(`Warnings:\n  the transcript was not attached: .*${cause}`));
+  });
+
+  test("calls that were recorded live are not counted twice", async () => {
+    const project = makeProject();
+    const attach = expectTranscript(project.root, "log");
+    using recorder = await startRun(new Store(locate(project)), { kind: "command" });
+    recorder.record([
+      { type: "tool.requested", data: { call_id: "c1", tool: "bash", args: { text: "{}" } } },
+    ]);
+    project.write({ log: lines(SAMPLES.openai) });
+    await attach(recorder);
+    expect(recorder.run()).toMatchObject({ transcript: { length: 1 }, notices: [{ level: "note" }] });
+  });
+});
