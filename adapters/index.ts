@@ -16,6 +16,7 @@ export { explainPath } from "./policy/explain.js";
 export { initPolicy } from "./policy/init.js";
 export { validatePolicy } from "./policy/validate.js";
 export { findProject, type ProjectOptions } from "./project.js";
+export { type CleanupOptions, type CleanupResult, cleanup } from "./recovery/cleanup.js";
 export { recoverRun } from "./recovery/recover.js";
 export { type RollbackOptions, type RollbackResult, redo, rollback } from "./recovery/rollback.js";
 export { type RunOptions, runCommand } from "./transaction/run-command.js";

@@ -15,6 +15,7 @@ const COMMANDS: Record<string, Loader> = {
   rollback: () => import("./commands/rollback.js"),
   redo: () => import("./commands/redo.js"),
   recover: () => import("./commands/recover.js"),
+  cleanup: () => import("./commands/cleanup.js"),
   replay: () => import("./commands/replay.js"),
   doctor: () => import("./commands/doctor.js"),
   policy: () => import("./commands/policy.js"),

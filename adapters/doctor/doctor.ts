@@ -10,6 +10,7 @@ import { isLive, leasedRuns } from "../transaction/lease.js";
 import { readScope } from "../workspace/scope.js";
 import { refuseVastRoot } from "../workspace/size-limits.js";
 import { attempt, type Check } from "./check.js";
+import { runtimeChecks } from "./runtime.js";
 
 export interface Diagnosis {
   ok: boolean;
@@ -27,6 +28,7 @@ export async function diagnose(project: Project): Promise<Diagnosis> {
     ),
     await attempt("project", "store", () => describeStore(project)),
     await attempt("observed", "files", () => describeScope(project)),
+    ...runtimeChecks(project),
     {
       area: "observed",
       name: "elsewhere",

@@ -18,10 +18,21 @@ export class Family {
   /** Pids known not to belong, so that a sample reads only what is new. */
   #strangers: Set<number>;
 
-  /** Make it before the command starts: whatever exists by then is no descendant. */
-  constructor(variable: string | undefined) {
+  private constructor(variable: string | undefined, strangers: readonly number[]) {
     this.#variable = variable;
-    this.#strangers = new Set(reader.pids());
+    this.#strangers = new Set(strangers);
+  }
+
+  /** For a command that is about to start: whatever exists by now is no descendant. */
+  static fromNow(variable: string | undefined): Family {
+    return new Family(variable, reader.pids());
+  }
+
+  /** Those of these processes that still run, with their descendants. */
+  static around(members: readonly ProcessId[]): Family {
+    const family = new Family(undefined, []);
+    for (const id of members) family.adopt(id);
+    return family;
   }
 
   adopt(id: ProcessId): void {

@@ -4,10 +4,8 @@ import { Family } from "./family.js";
 import { identify, reader } from "./identity.js";
 import { relaySignals, suspendJob } from "./signals.js";
 import { type Agent, type Exit, start, whyNot } from "./start.js";
-import { stopAll } from "./stop.js";
+import { GRACE_SECONDS, stopAll } from "./stop.js";
 
-/** How long an agent has to tidy up before it is killed. */
-const GRACE_SECONDS = 3;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -25,7 +23,7 @@ export interface LaunchOptions {
 /** Runs a command as if nothing stood between it and the terminal, and says how it ended and what it left running. */
 export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
   const run = options.env.AGENTDIFF_RUN;
-  const family = new Family(run === undefined ? undefined : `AGENTDIFF_RUN=${run}`);
+  const family = Family.fromNow(run === undefined ? undefined : `AGENTDIFF_RUN=${run}`);
   let agent: Agent | undefined;
   let ending: Promise<unknown> | undefined;
   const end = (signal: NodeJS.Signals): void => {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Port } from "../../journal/events/process.js";
+import { redactArgv, redactText } from "../../journal/redact.js";
 import { shellQuote } from "../../projections/shell-quote.js";
 import type { ProcessInfo, ProcessReader } from "./reader.js";
 
@@ -32,8 +33,11 @@ export const linuxReader: ProcessReader = {
   commandOf(pid) {
     const line = readProc(`${pid}/cmdline`).replace(/\0+$/, "");
     // A program that set its own title has a single string, which is no word to quote.
-    return line.includes("\0") ? shellQuote(line.split("\0")) : line || readProc(`${pid}/comm`).trim();
+    return line.includes("\0")
+      ? shellQuote(redactArgv(line.split("\0")))
+      : redactText(line) || readProc(`${pid}/comm`).trim();
   },
+  seesPorts: () => readProc("self/net/tcp") !== "",
   portsOf(pids) {
     // Forked workers share their parent's socket, which is one port.
     const claimed = new Set<string>();

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import type { Port } from "../../journal/events/process.js";
+import { redactText } from "../../journal/redact.js";
 import type { ProcessInfo, ProcessReader } from "./reader.js";
 
 const STATES: Record<string, ProcessInfo["state"]> = { R: "busy", U: "busy", T: "stopped", Z: "dead" };
@@ -15,7 +16,8 @@ export const macosReader: ProcessReader = {
     ask("ps", ["-Eww", "-o", "command=", "-p", `${pid}`])
       .split(/\s/)
       .includes(variable),
-  commandOf: (pid) => ask("ps", ["-ww", "-o", "command=", "-p", `${pid}`]).trim(),
+  commandOf: (pid) => redactText(ask("ps", ["-ww", "-o", "command=", "-p", `${pid}`]).trim()),
+  seesPorts: () => ask("lsof", ["-Fp", "-p", `${process.pid}`]) !== "",
   portsOf: (pids) =>
     pids.length === 0 ? [] : parseLsof(ask("lsof", ["-nP", "-a", "-p", pids.join(","), "-i", "-FpftPnT"])),
 };

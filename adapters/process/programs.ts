@@ -1,6 +1,8 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 
+export const SRT_INSTALL_HINT = 'Install it with "npm install -g @anthropic-ai/sandbox-runtime"';
+
 /** Where a program is, as a shell would find it, or null. */
 export function findProgram(name: string): string | null {
   const folders = name.includes("/") ? ["."] : (process.env.PATH ?? "").split(delimiter);

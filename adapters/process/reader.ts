@@ -16,6 +16,8 @@ export interface ProcessReader {
   inspect(pids: readonly number[]): ProcessInfo[];
   /** Whether the process was started with `NAME=value`. Null while its environment reads as empty. */
   carries(pid: number, variable: string): boolean | null;
+  /** The command line, with its secrets masked. */
   commandOf(pid: number): string;
+  seesPorts(): boolean;
   portsOf(pids: readonly number[]): Port[];
 }

@@ -5,10 +5,8 @@ import { JournalError } from "../../journal/errors.js";
 import type { ProcessEnd } from "../../journal/events/process.js";
 import { type LaunchOptions, launch } from "./launch.js";
 import { watchPlaceholders } from "./placeholders.js";
-import { findProgram } from "./programs.js";
+import { findProgram, SRT_INSTALL_HINT } from "./programs.js";
 import { type SrtSettings, withPaths } from "./srt-settings.js";
-
-export const SRT_INSTALL_HINT = 'Install it with "npm install -g @anthropic-ai/sandbox-runtime"';
 
 // srt exits 0 when its child dies of SIGINT or SIGTERM, and 1 when it cannot build the sandbox. So a shell
 // inside the sandbox writes down that the command began, and then how it ended.

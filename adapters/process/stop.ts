@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf } from "../../journal/errors.js";
-import type { ProcessId } from "../../journal/events/process.js";
+import type { ProcessId, StoppedProcess } from "../../journal/events/process.js";
 import { isAlive } from "./identity.js";
 
+/** How long a process has to tidy up before it is killed. */
+export const GRACE_SECONDS = 3;
 const POLL_MILLISECONDS = 20;
 /** SIGKILL cannot be refused, but a process that is stuck in the kernel may not act on it. */
 const KILL_MILLISECONDS = 2000;
 
-/** `terminated` left when asked, `killed` had to be forced, and `running` is out of reach. */
-export type StopOutcome = "terminated" | "killed" | "running";
+type StopOutcome = StoppedProcess["outcome"];
 
 /**
  * Asks processes to end, and kills those that outlast the grace period. `living` is asked anew each round,

@@ -3,13 +3,13 @@ import type { ProcessEnd } from "../../journal/events/process.js";
 import type { Project } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
 import { executionOf, type RunResult } from "../../projections/result.js";
-import { launch } from "../process/launch.js";
 import { shieldSignals } from "../process/signals.js";
 import { expectTranscript } from "../transcripts/attach.js";
 import type { Recorder } from "./recorder.js";
+import { chooseLauncher, type Launcher, type RuntimeOptions } from "./runtime.js";
 import { type Opening, startRun } from "./start.js";
 
-export interface RunOptions {
+export interface RunOptions extends RuntimeOptions {
   /** What the agent was asked to do. */
   task?: string | undefined;
   /** A policy file to use instead of the project's own. */
@@ -38,6 +38,7 @@ export async function runCommand(
     throw new JournalError("usage", "There is no command to run.", { hint: 'Give one after "--".' });
   const attach =
     options.transcript === undefined ? undefined : expectTranscript(project.root, options.transcript);
+  const launcher = chooseLauncher(project, options);
   const opening: Opening = {
     kind: "command",
     task: options.task,
@@ -57,7 +58,7 @@ export async function runCommand(
   // From here on, no signal may keep the run from being closed.
   const unshield = shieldSignals();
   try {
-    const ended = await execute(recorder, argv, options);
+    const ended = await execute(recorder, launcher, argv, options);
     await recorder.capture("after", [{ type: "process.ended", data: ended }], options.rehash);
     if (ended.error === null) await attach?.(recorder);
     return recorder.finish({ execution: executionOf(ended), error: ended.error });
@@ -66,13 +67,19 @@ export async function runCommand(
   }
 }
 
-function execute(recorder: Recorder, argv: readonly string[], options: RunOptions): Promise<ProcessEnd> {
+function execute(
+  recorder: Recorder,
+  launcher: Launcher,
+  argv: readonly string[],
+  options: RunOptions,
+): Promise<ProcessEnd> {
   const { limits, network } = recorder.rules.policy;
   const { root, home } = recorder.store.project;
   const timeouts = [options.timeoutSeconds, limits.duration_seconds].filter(
     (seconds) => seconds !== undefined,
   );
-  return launch({
+  const { runtime = "local" } = options;
+  return launcher(recorder, {
     argv,
     cwd: root,
     // An integration inside the command finds the run by these, and joins it.
@@ -81,6 +88,6 @@ function execute(recorder: Recorder, argv: readonly string[], options: RunOption
     timeoutSeconds: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
     observePorts: network.mode === "observe",
     onStart: (process) =>
-      recorder.record([{ type: "process.started", data: { argv: [...argv], runtime: "local", process } }]),
+      recorder.record([{ type: "process.started", data: { argv: [...argv], runtime, process } }]),
   });
 }

@@ -7,6 +7,12 @@ export type ProcessId = z.infer<typeof processIdSchema>;
 const survivorSchema = processIdSchema.extend({ command: z.string() });
 export type Survivor = z.infer<typeof survivorSchema>;
 
+const stoppedSchema = survivorSchema.extend({
+  /** `terminated` left when asked, `killed` was forced, `gone` had ended already, and `running` is out of reach. */
+  outcome: z.enum(["terminated", "killed", "gone", "running"]),
+});
+export type StoppedProcess = z.infer<typeof stoppedSchema>;
+
 const portSchema = z.object({ protocol: z.string(), address: z.string(), port: z.int(), pid: z.int() });
 export type Port = z.infer<typeof portSchema>;
 
@@ -29,6 +35,8 @@ export const processEvents = {
     survivors: z.array(survivorSchema),
     ports: z.array(portSchema),
   }),
+  /** What a cleanup did to the processes that `run` left behind. Their commands are masked as they are read. */
+  "process.stopped": z.object({ run: z.string(), processes: z.array(stoppedSchema) }),
 };
 
 export type ProcessEnd = z.infer<(typeof processEvents)["process.ended"]>;

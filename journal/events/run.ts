@@ -2,7 +2,7 @@ import * as z from "zod";
 import { actionSchema, decisionSchema, policySchema } from "../policy.js";
 import { blastRadiusSchema, limitViolationSchema } from "./score.js";
 
-export const runKindSchema = z.enum(["command", "session", "import", "rollback", "ask"]);
+export const runKindSchema = z.enum(["command", "session", "import", "rollback", "ask", "cleanup"]);
 export type RunKind = z.infer<typeof runKindSchema>;
 
 const scopeSchema = z.object({

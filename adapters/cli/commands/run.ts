@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { RunResult } from "../../../projections/result.js";
 import { findProject } from "../../project.js";
 import { runCommand } from "../../transaction/run-command.js";
+import type { RuntimeOptions } from "../../transaction/runtime.js";
 import { EXIT } from "../exit.js";
 import {
   type CommonOptions,
@@ -16,7 +17,7 @@ import { escapeLine } from "../terminal.js";
 
 type Gate = "never" | "review" | "deny";
 
-interface RunFlags extends CommonOptions {
+interface RunFlags extends CommonOptions, RuntimeOptions {
   task?: string;
   policy?: string;
   timeout?: number;
@@ -45,11 +46,18 @@ export function register(program: Command): void {
     )
     .option("--rehash", "read every file again, instead of trusting timestamps")
     .option("--transcript <file>", "attach the transcript that the command writes to this file")
+    .addOption(
+      new Option("--runtime <runtime>", "srt runs the command in a sandbox")
+        .choices(["local", "srt"])
+        .default("local"),
+    )
+    .option("--srt-executable <file>", "the srt program (default: srt on the PATH)")
+    .option("--srt-settings <file>", "srt's settings (default: derived from the policy)")
     .action(run);
 }
 
 async function run(argv: string[], flags: RunFlags): Promise<void> {
-  const { task, policy, timeout, rehash } = flags;
+  const { task, policy, timeout, rehash, runtime, srtExecutable, srtSettings } = flags;
   const stdout = wantsJson(flags) ? "stderr" : "inherit";
   const result = await runCommand(findProject(flags), argv, {
     task,
@@ -58,6 +66,9 @@ async function run(argv: string[], flags: RunFlags): Promise<void> {
     rehash,
     transcript: flags.transcript,
     stdout,
+    runtime,
+    srtExecutable,
+    srtSettings,
   });
   process.exitCode = exitCodeOf(result, flags.failOn);
   if (result.status === "error")

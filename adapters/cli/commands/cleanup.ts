@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { GRACE_SECONDS } from "../../process/stop.js";
+import { findProject } from "../../project.js";
+import { type CleanupResult, cleanup } from "../../recovery/cleanup.js";
+import { EXIT } from "../exit.js";
+import { type CommonOptions, defineCommand, nonNegativeNumber, present } from "../options.js";
+import { escapeLine, type Paint } from "../terminal.js";
+
+const STYLES = { terminated: "green", killed: "yellow", gone: "dim", running: "red" } as const;
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    "cleanup <run>",
+    "stop the processes that a run left running",
+    "agentdiff cleanup latest",
+  )
+    .option(
+      "--grace-period <seconds>",
+      "the time between SIGTERM and SIGKILL",
+      nonNegativeNumber,
+      GRACE_SECONDS,
+    )
+    .action(async (run: string, flags: CommonOptions & { gracePeriod: number }) => {
+      const result = await cleanup(findProject(flags), run, { graceSeconds: flags.gracePeriod });
+      if (!result.ok) process.exitCode = EXIT.failure;
+      present(flags, result, cleanupLines);
+    });
+}
+
+function cleanupLines({ run_id, ok, processes }: CleanupResult, paint: Paint): string[] {
+  if (processes.length === 0) return [`Run ${run_id} left nothing running.`];
+  return [
+    `Processes of run ${run_id}:`,
+    ...processes.map(
+      ({ outcome, pid, command }) =>
+        `  ${paint(STYLES[outcome], outcome.padEnd(10))} pid ${pid}: ${escapeLine(command)}`,
+    ),
+    ...(ok ? [] : ["Some could not be stopped. End them as the user that they run as."]),
+  ];
+}

@@ -1,0 +1,70 @@
+import { realpathSync } from "node:fs";
+import { entryOf, readTree } from "../../journal/content/tree.js";
+import { JournalError } from "../../journal/errors.js";
+import type { Draft } from "../../journal/events/catalog.js";
+import type { ProcessEnd } from "../../journal/events/process.js";
+import type { Project } from "../../journal/location.js";
+import { describeCoverage, type Layout, planSandbox } from "../../projections/sandbox.js";
+import { type LaunchOptions, launch } from "../process/launch.js";
+import { findSrt, launchSandboxed } from "../process/srt.js";
+import { literal, readSrtSettings, type SrtSettings, settingsFromPlan } from "../process/srt-settings.js";
+import type { Recorder } from "./recorder.js";
+
+export interface RuntimeOptions {
+  /** `local` observes the command; `srt` also runs it in a sandbox. */
+  runtime?: "local" | "srt" | undefined;
+  /** The srt program, if it is not `srt` on the PATH. */
+  srtExecutable?: string | undefined;
+  /** A file of srt settings to use instead of those derived from the policy. */
+  srtSettings?: string | undefined;
+}
+
+export type Launcher = (recorder: Recorder, options: LaunchOptions) => Promise<ProcessEnd>;
+
+/** Checks what the runtime needs before a run is opened, and returns the function that starts the command. */
+export function chooseLauncher(
+  project: Project,
+  { runtime, srtExecutable, srtSettings }: RuntimeOptions,
+): Launcher {
+  if (runtime !== "srt") {
+    if (srtExecutable === undefined && srtSettings === undefined) return (_, options) => launch(options);
+    throw new JournalError("usage", "An srt option was given, but the command would run without a sandbox.", {
+      hint: "Add --runtime srt.",
+    });
+  }
+  const own = srtSettings === undefined ? undefined : readSrtSettings(srtSettings);
+  const executable = findSrt(srtExecutable);
+  for (const path of [project.root, project.home]) literal(path);
+  return (recorder, options) => {
+    const { settings, notes } = own
+      ? { settings: own, notes: [`srt enforces ${srtSettings}; the policy is only judged afterwards.`] }
+      : derivedSettings(recorder);
+    recorder.record(
+      notes.map((reason): Draft => ({ type: "notice.raised", data: { level: "note", path: null, reason } })),
+    );
+    return launchSandboxed(options, { executable, settings, store: realpathSync(project.home) });
+  };
+}
+
+function derivedSettings(recorder: Recorder): { settings: SrtSettings; notes: string[] } {
+  const plan = planSandbox(recorder.rules.policy, recorder.rules.policy_path, baselineLayout(recorder));
+  return {
+    settings: settingsFromPlan(plan, recorder.store.project.root),
+    notes: describeCoverage(plan.coverage),
+  };
+}
+
+function baselineLayout(recorder: Recorder): Layout {
+  const top = recorder.run().baseline?.data.tree;
+  using store = recorder.store;
+  const layout = new Map<string, "file" | "directory" | "symlink">();
+  const visit = (tree: string, prefix: string): void => {
+    for (const [name, descriptor] of readTree(store.content, tree)) {
+      const entry = entryOf(descriptor);
+      if (entry.kind !== "unobserved") layout.set(prefix + name, entry.kind);
+      if (entry.kind === "directory") visit(entry.tree, `${prefix}${name}/`);
+    }
+  };
+  if (top !== undefined) visit(top, "");
+  return layout;
+}
