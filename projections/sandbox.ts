@@ -11,6 +11,8 @@ const MOST_MOUNTS = 1000;
 /** Of `.git`, only these are judged. To close the rest would stop the commits that a policy permits. */
 const GIT_SETTINGS = [".git/config", ".git/hooks", ".git/info"];
 
+const FURTHER_INDEX = /(?<=deny\[\d+)\], filesystem\.deny\[/g;
+
 /** The paths below the root as the run starts, parents before their children. */
 export type Layout = ReadonlyMap<string, "file" | "directory" | "symlink">;
 
@@ -41,8 +43,9 @@ export function planSandbox(policy: Policy, policyPath: string | null, layout: L
     exceptions.some((glob) => braceExpand(glob.slice(1)).some((form) => form.startsWith(`${path}/`)));
 
   const closed = new Set<string>();
+  const isClosed = (path: string): boolean => [path, ...parentsOf(path)].some((found) => closed.has(found));
   const close = (path: string): boolean => {
-    if (closed.has(path) || parentsOf(path).some((parent) => closed.has(parent))) return true;
+    if (isClosed(path)) return true;
     if (isExcepted(path) || SRT_GLOB.test(path) || !path.isWellFormed() || closed.size >= MOST_MOUNTS)
       return false;
     closed.add(path);
@@ -63,7 +66,9 @@ export function planSandbox(policy: Policy, policyPath: string | null, layout: L
   const { folders, enforced } = writableFolders(policy, layout);
   if (policy.filesystem.default === "deny")
     coverage.push({ rule: "filesystem.default", pattern: null, enforced });
-  return { allowWrite: folders, denyWrite: [...closed], coverage };
+  // On Linux, a writable folder inside a closed one would open it again.
+  const allowWrite = folders.filter((folder) => !isClosed(folder));
+  return { allowWrite, denyWrite: [...closed], coverage };
 }
 
 function enforce(
@@ -121,7 +126,7 @@ export function describeCoverage(coverage: readonly RuleCoverage[]): string[] {
     const names = rules.map(({ rule, pattern }) =>
       pattern === null || level === "no" ? rule : `${rule} (${pattern})`,
     );
-    return names.length === 0 ? [] : [`${lead}: ${names.join(", ")}.`];
+    return names.length === 0 ? [] : [`${lead}: ${names.join(", ").replace(FURTHER_INDEX, ", ")}.`];
   };
   return [
     "srt blocks the network and writes outside the project.",

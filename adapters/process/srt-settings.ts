@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import * as z from "zod";
 import { errnoOf, JournalError, messageOf } from "../../journal/errors.js";
 import { type SandboxPlan, SRT_GLOB } from "../../projections/sandbox.js";
@@ -44,17 +45,30 @@ export function settingsFromPlan({ allowWrite, denyWrite }: SandboxPlan, root: s
   };
 }
 
-/** In srt a denial beats any permission, so these paths are closed whatever else the settings open. */
-export function withPaths(settings: SrtSettings, paths: { open: string[]; closed: string[] }): SrtSettings {
+/** Opens and closes some more paths, whatever the settings say. */
+export function withPaths(
+  settings: SrtSettings,
+  root: string,
+  { open, closed }: { open: string[]; closed: string[] },
+): SrtSettings {
   const { filesystem } = settings;
+  // A denial beats a permission above it, but on Linux not one below it.
+  const reopens = (entry: string): boolean =>
+    closed.some((path) => `${realPathOf(entry, root)}/`.startsWith(`${path}/`));
   return {
     ...settings,
     filesystem: {
       ...filesystem,
-      allowWrite: [...filesystem.allowWrite, ...paths.open.map(literal)],
-      denyWrite: [...filesystem.denyWrite, ...paths.closed.map(literal)],
+      allowWrite: [...filesystem.allowWrite.filter((entry) => !reopens(entry)), ...open.map(literal)],
+      denyWrite: [...filesystem.denyWrite, ...closed.map(literal)],
     },
   };
+}
+
+/** Where an entry of srt's settings leads. */
+function realPathOf(entry: string, root: string): string {
+  const path = resolve(root, entry.replace(/^~(?=\/|$)/, homedir).replace(/\/\*\*$/, ""));
+  return existsSync(path) ? realpathSync(path) : path;
 }
 
 export function literal(path: string): string {

@@ -44,7 +44,7 @@ export async function launchSandboxed(options: LaunchOptions, sandbox: Sandbox):
   ];
   const removePlaceholders = watchPlaceholders(options.cwd, sandbox.settings.filesystem.denyWrite);
   try {
-    const settings = withPaths(sandbox.settings, {
+    const settings = withPaths(sandbox.settings, options.cwd, {
       open: [statusFile, temp],
       closed: [sandbox.store, settingsFile],
     });

@@ -42,7 +42,10 @@ export function chooseLauncher(
     recorder.record(
       notes.map((reason): Draft => ({ type: "notice.raised", data: { level: "note", path: null, reason } })),
     );
-    return launchSandboxed(options, { executable, settings, store: realpathSync(project.home) });
+    // Every project's store is closed, unless this project itself lies among them.
+    const home = realpathSync(project.home);
+    const store = `${project.root}/`.startsWith(`${home}/`) ? realpathSync(recorder.store.directory) : home;
+    return launchSandboxed(options, { executable, settings, store });
   };
 }
 

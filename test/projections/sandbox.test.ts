@@ -54,7 +54,7 @@ test("the default policy closes secrets, the policy and git's settings, and leav
   expect(describeCoverage(coverage).slice(1)).toEqual([
     expect.stringMatching(/^srt enforces: builtin.policy_file \(agentdiff.yaml\), .*\(\.git\/\*\*\)/),
     expect.stringContaining("filesystem.deny[0] (**/.env)"),
-    expect.stringMatching(/only judged afterwards: .*filesystem.deny\[4\]/),
+    expect.stringMatching(/only judged afterwards: filesystem.deny\[2, 3, 4, /),
   ]);
 });
 
@@ -70,6 +70,11 @@ test.each([
     denyWrite: [],
     enforced: [enforced],
   });
+});
+
+test("an allowed folder inside a denied one stays closed", () => {
+  const filesystem = { default: "deny", allow_write: ["a/b/**", "c/**"], deny: ["a/**"] };
+  expect(plan(filesystem, ["a/", "a/b/", "c/"])).toMatchObject({ allowWrite: ["c"], denyWrite: ["a"] });
 });
 
 test("no more paths are closed than a sandbox can mount", () => {

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { expect, test } from "vitest";
+import { storeDirectory } from "../../journal/location.js";
 import { AGENTDIFF, makeGitProject, makeProject } from "../support/project.js";
 import { watchOutput } from "../support/terminal.js";
 import { install } from "./support/install.js";
@@ -40,7 +41,12 @@ test("with default deny only the allowed folder is writable, and commits and tem
 
 test("the user's settings apply, but cannot open the store", () => {
   const project = makeProject();
-  const filesystem = { denyRead: [], allowWrite: [project.base, project.store], denyWrite: ["closed"] };
+  const own = storeDirectory({ root: project.root, home: project.store });
+  const filesystem = {
+    denyRead: [],
+    allowWrite: [project.base, project.store, relative(project.root, own)],
+    denyWrite: ["closed"],
+  };
   project.write({
     "../srt.json": JSON.stringify({ network: { allowedDomains: [], deniedDomains: [] }, filesystem }),
   });
