@@ -1,9 +1,9 @@
-import { lstatSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { ignoredAmong } from "./ignored.js";
+import { byRepository, headBefore } from "./nested.js";
 import { blobNamer, type Commit, gitName, lookUp, readHistory } from "./objects.js";
-import { readRefs } from "./refs.js";
-import { findRepository, type Repository, readText, repositoryAt } from "./repository.js";
+import { refsOf } from "./refs.js";
+import type { Repository } from "./repository.js";
 
 export interface Candidate {
   path: string;
@@ -45,45 +45,6 @@ export function findDiscarded(
     );
   });
   return Promise.resolve(new Set(discarded.map(({ path }) => path)));
-}
-
-/** A file in a submodule or a nested clone is that repository's work. */
-function byRepository(root: string, candidates: readonly Candidate[]): Map<Repository, Candidate[]> {
-  const owners = new Map<string, Repository | null>();
-  const ownerOf = (folder: string): Repository | null => {
-    if (!owners.has(folder)) {
-      owners.set(
-        folder,
-        folder === "." ? findRepository(root) : (nestedAt(join(root, folder)) ?? ownerOf(dirname(folder))),
-      );
-    }
-    return owners.get(folder) ?? null;
-  };
-  const groups = new Map<Repository, Candidate[]>();
-  for (const candidate of candidates) {
-    const owner = candidate.path.split("/").includes(".git") ? null : ownerOf(dirname(candidate.path));
-    if (owner && !groups.get(owner)?.push(candidate)) groups.set(owner, [candidate]);
-  }
-  return groups;
-}
-
-function nestedAt(folder: string): Repository | null {
-  const repository = repositoryAt(folder);
-  return repository && !lstatSync(folder).isSymbolicLink() ? repository : null;
-}
-
-/** A nested repository's HEAD is not recorded, so the commits that the run added are taken off by its reflog. */
-function headBefore({ top, gitDir }: Repository, startedAt = Number.POSITIVE_INFINITY): string | null {
-  let head = readRefs(top)?.head ?? null;
-  const log = join(gitDir, "logs/HEAD");
-  const entries = readText(log)?.trimEnd().split("\n") ?? [];
-  if (entries.length === 0 || statSync(log).mtimeMs < startedAt) return head;
-  for (const entry of entries.reverse()) {
-    const [, previous, seconds] = /^(\w+) .*> (\d+) \S+\tcommit(?: \((?:amend|merge)\))?:/.exec(entry) ?? [];
-    if (previous === undefined || Number(seconds) < Math.floor(startedAt / 1000)) break;
-    head = previous;
-  }
-  return head;
 }
 
 function describe(repository: Repository, root: string, candidates: readonly Candidate[]): Subject[] {
@@ -128,7 +89,7 @@ function discardedIn(
   const work = suspects.filter(({ name }) => !ignored.has(name));
 
   const open = work.filter((subject) => stored(subject.before) || !plainlyGone(subject));
-  const tips = [head ?? [], readRefs(repository.top)?.head ?? []].flat();
+  const tips = [head ?? [], refsOf(repository)?.head ?? []].flat();
   const commits =
     open.length === 0
       ? []

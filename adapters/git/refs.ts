@@ -18,7 +18,10 @@ export interface Refs {
 /** The refs of the repository that `root` lies in, or null if there is none. */
 export function readRefs(root: string): Refs | null {
   const repository = findRepository(root);
-  if (!repository) return null;
+  return repository && refsOf(repository);
+}
+
+export function refsOf(repository: Repository): Refs | null {
   const found = existsSync(join(repository.commonDir, "reftable"))
     ? refsFromGit(repository)
     : refsFromFiles(repository);

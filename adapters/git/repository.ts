@@ -29,8 +29,12 @@ export function findRepository(folder: string): Repository | null {
 /** The repository whose working tree starts exactly here. In submodules and linked worktrees `.git` is a file. */
 export function repositoryAt(top: string): Repository | null {
   const entry = join(top, ".git");
-  if (!existsSync(entry)) return null;
-  const gitDir = resolve(top, /^gitdir: (.+)/.exec(readText(entry) ?? "")?.[1] ?? entry);
+  return existsSync(entry) ? repositoryBehind(top, readText(entry) ?? "") : null;
+}
+
+/** The repository that the text of a `.git` file points to, or else the one in a `.git` folder. */
+export function repositoryBehind(top: string, pointer: string): Repository | null {
+  const gitDir = resolve(top, /^gitdir: (.+)/.exec(pointer)?.[1] ?? ".git");
   if (!existsSync(join(gitDir, "HEAD"))) return null;
   return { top, gitDir, commonDir: resolve(gitDir, readText(join(gitDir, "commondir"))?.trim() ?? "") };
 }
@@ -57,12 +61,14 @@ export function askGit(repository: Repository, args: readonly string[], input = 
     GIT_ALLOW_PROTOCOL: "",
     GIT_FLUSH: "0",
   };
-  const location = [`--git-dir=${repository.gitDir}`, `--work-tree=${repository.top}`];
+  // A submodule's repository outlives its working tree.
+  const top = existsSync(repository.top) ? repository.top : repository.gitDir;
+  const location = [`--git-dir=${repository.gitDir}`, `--work-tree=${top}`];
   const { status, stdout } = spawnSync(
     "git",
     [...location, ...INERT.flatMap((setting) => ["-c", setting]), ...args],
     {
-      cwd: repository.top,
+      cwd: top,
       env,
       input: Buffer.from(input, "latin1"),
       timeout: GIT_MILLISECONDS,

@@ -88,6 +88,12 @@ test.each([
     ["a"],
   ],
   ["a nested clone", NESTED, "cd lib; git checkout -q x; rm y", ["lib/x"]],
+  [
+    "a removed submodule's edits, but not its clean files",
+    `${NESTED}; git submodule -q add ./lib lib; git submodule -q absorbgitdirs 2>&1`,
+    "rm -rf lib",
+    ["lib/x"],
+  ],
   ["an edit committed in a nested clone", NESTED, `cd lib; echo more >> x; ${SAVE}`, []],
   [
     "a folder that became a link",
