@@ -58,10 +58,9 @@ class Intake {
   }
 
   take(record: SourceRecord): void {
-    const held =
-      this.reading && this.holders === 0 && !record.around
-        ? undefined
-        : heldBy(record.value, record.around?.key);
+    // Once a plain record has proved the format, an object with a list inside is a record like any other.
+    const mayHold = !this.reading || this.holders > 0 || record.around !== undefined;
+    const held = mayHold ? heldBy(record.value, record.around?.key) : undefined;
     if (held) this.unpack(held, record);
     else this.route(record);
   }
@@ -153,11 +152,8 @@ class Intake {
   private nothingRead(): JournalError {
     const [first] = this.draft.warnings.skipped();
     const isKnown = this.asked !== "auto" || this.detected !== undefined;
-    const fault = isKnown
-      ? `holds no ${this.format} transcript that can be read`
-      : first === undefined
-        ? "holds no messages"
-        : "is not a transcript in a known format";
+    const unknown = first === undefined ? "holds no messages" : "is not a transcript in a known format";
+    const fault = isKnown ? `holds no ${this.format} transcript that can be read` : unknown;
     const hint = this.isMisnamed
       ? `It looks like ${this.detected}: name that format, or none.`
       : `The formats are ${TRANSCRIPT_FORMATS.join(", ")}.`;

@@ -62,8 +62,9 @@ class Splitter {
   private line = 1;
   private inList = false;
   private around: SourceRecord["around"];
-  /** What the records so far were like. Whole lines need no scan for their end. */
-  private layout: "unknown" | "lines" | "free" = "unknown";
+  private hasLines = false;
+  /** Some record was not exactly one line, so trying each line as a whole no longer saves a scan. */
+  private isFreeForm = false;
   private bytes: Buffer = Buffer.alloc(0);
   private isLast = false;
 
@@ -103,12 +104,12 @@ class Splitter {
       this.inList = first === OPEN_OBJECT || first === CLOSE_LIST;
       if (this.inList) return start + 1;
     }
-    if (this.layout === "free" && this.bytes[start] === OPEN_OBJECT) return this.document(start);
+    if (this.isFreeForm && this.bytes[start] === OPEN_OBJECT) return this.document(start);
     const end = this.endOfLine(start);
     if (end === undefined) return undefined;
     const value = this.parse(start, end);
     if (!(value instanceof SyntaxError)) {
-      this.layout = "lines";
+      this.hasLines = true;
       this.take({ line: this.line, size: end - start, value });
     } else if (this.bytes[start] === OPEN_OBJECT) return this.document(start);
     else this.take({ line: this.line, size: end - start, value: undefined });
@@ -117,32 +118,39 @@ class Splitter {
 
   /** An object that is not exactly one line: it is indented, shares its line, or is damaged. */
   private document(start: number): number | undefined {
-    const end = endOfValue(this.bytes, start) ?? (this.isLast ? this.bytes.length : undefined);
-    if (end === undefined) return undefined;
+    // Among whole lines, a record ends within its line. Looking further for each torn one would be quadratic.
+    const isLine = this.hasLines && !this.around && !/^\{\s*\n/.test(this.peek(start, start + 8));
+    const reach = isLine ? this.endOfLine(start) : this.bytes.length;
+    if (reach === undefined) return undefined;
+    const closed = endOfValue(this.bytes.subarray(0, reach), start);
+    if (closed === undefined && !isLine && !this.isLast) return undefined;
+    const end = closed ?? reach;
     const value = this.parse(start, end);
-    if (!(value instanceof SyntaxError)) {
-      this.layout = "free";
-      this.take({ line: this.line, size: end - start, value, around: this.around });
-      this.around = undefined;
-      return this.passed(start, end);
-    }
-    if (this.around) throw this.syntax(value, start, end);
-    const lineEnd = this.endOfLine(start);
-    if (lineEnd === undefined) return undefined;
-    const opensDocument = /[[{]\s*$/.test(
-      this.bytes.toString("latin1", Math.max(start, lineEnd - 4), lineEnd),
-    );
-    const isLogLine = this.layout === "lines" || (this.bytes[lineEnd + 1] === OPEN_OBJECT && !opensDocument);
-    if (!isLogLine && skipBlank(this.bytes, lineEnd) < this.bytes.length)
-      throw this.syntax(value, start, end);
-    const isCut = endOfValue(this.bytes.subarray(start, lineEnd), 0) === undefined;
+    if (value instanceof SyntaxError)
+      return this.tornLine(start, isLine, () => this.syntax(value, start, end));
+    this.isFreeForm = true;
+    this.take({ line: this.line, size: end - start, value, around: this.around });
+    this.around = undefined;
+    return this.passed(start, end);
+  }
+
+  /** One bad line of JSON Lines can be stepped over. A fault inside a document cannot. */
+  private tornLine(start: number, isLine: boolean, fault: () => JournalError): number | undefined {
+    const end = this.endOfLine(start);
+    if (end === undefined) return undefined;
+    const next = skipBlank(this.bytes, end);
+    const opensDocument = /[[{]\s*$/.test(this.peek(Math.max(start, end - 4), end));
+    const precedesLine =
+      this.bytes[next] === OPEN_OBJECT && this.bytes[next - 1] === NEWLINE && !opensDocument;
+    if (this.around || !(isLine || precedesLine || next === this.bytes.length)) throw fault();
+    const isCut = endOfValue(this.bytes.subarray(0, end), start) === undefined;
     this.take({
       line: this.line,
-      size: lineEnd - start,
+      size: end - start,
       value: undefined,
       broken: isCut ? "cut short" : "damaged",
     });
-    return lineEnd;
+    return end;
   }
 
   private element(start: number): number | undefined {
@@ -182,6 +190,10 @@ class Splitter {
   private passed(start: number, end: number): number {
     this.line += countLines(this.bytes, start, end);
     return end;
+  }
+
+  private peek(start: number, end: number): string {
+    return this.bytes.toString("latin1", start, end);
   }
 
   private endOfLine(start: number): number | undefined {

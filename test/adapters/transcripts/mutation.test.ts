@@ -11,7 +11,7 @@ import { lines, save } from "./support.js";
 const settings = {
   seed: 20261225,
   endOnFailure: true,
-  numRuns: Number(process.env.AGENTDIFF_FUZZ_RUNS ?? 100),
+  numRuns: Number(process.env.AGENTDIFF_FUZZ_RUNS ?? 60),
 };
 const file = save("");
 

@@ -124,6 +124,11 @@ describe("damage", () => {
     },
   );
 
+  test("thousands of torn lines are each looked at once", async () => {
+    const { warnings } = await read(`${lines([first])}${'{"a":[\n'.repeat(5000)}${lines(rest)}`);
+    expect(warnings).toEqual(["line 2: skipped a line that is cut short (and 4999 more like it)"]);
+  });
+
   test("damage inside any other file is an error with its line", async () => {
     const indented = JSON.stringify({ messages: SAMPLES.openai }, null, 2);
     await expect(read(`${lines(SAMPLES.openai)}{"role":\n${lines([says("more")])}`)).rejects.toThrow(
