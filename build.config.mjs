@@ -15,6 +15,7 @@ const bundled = [
   "ignore",
   "minimatch",
   "node-diff3",
+  "porter2",
   "rxjs",
   "unbash",
   "yaml",
