@@ -34,7 +34,7 @@ export function stow(content: ContentStore, draft: Draft): Draft {
 }
 
 /** Brings an event's text back. A payload whose content has expired stays an address. */
-export function hydrate(content: ContentStore, event: JournalEvent): JournalEvent {
+export function hydrate<Event extends AnyEvent>(content: ContentStore, event: Event): Event {
   return mapPayload(event, (payload) =>
     "blob" in payload && content.has(payload.blob)
       ? { text: content.read(payload.blob).toString() }

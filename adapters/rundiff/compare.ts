@@ -1,10 +1,13 @@
+import { statSync } from "node:fs";
 import { JournalError } from "../../journal/errors.js";
-import type { RunDiff } from "../../projections/rundiff/report.js";
-import { diffRuns, type RunSide } from "../../projections/rundiff/rundiff.js";
+import type { Comparison } from "../../projections/rundiff/report.js";
+import { compareSides, type RunSide } from "../../projections/rundiff/rundiff.js";
+import type { ProjectOptions } from "../project.js";
 import type { TranscriptFormat } from "../transcripts/formats.js";
 import { readTranscript } from "../transcripts/read.js";
 
-export interface CompareOptions {
+/** `root` and `store` say where recorded runs are looked for. */
+export interface CompareOptions extends ProjectOptions {
   /** The format of the transcript files. By default, each file's own is detected. */
   format?: TranscriptFormat | "auto" | undefined;
   /** Globs for keys to leave out of arguments and JSON results, such as `request_id` or `*_ms`. */
@@ -13,12 +16,17 @@ export interface CompareOptions {
   otherBaselines?: readonly string[] | undefined;
 }
 
-/** Compares the behaviour of two runs. Each is a transcript file, or "-" for standard input. */
+const RUN_REFERENCE = /^(latest|[\da-fTZ-]+)$/;
+
+/**
+ * Compares the behaviour of two runs, and their effects if both were recorded. Each is a transcript file,
+ * "-" for standard input, or a recorded run: its id, a unique prefix or suffix, or `latest`.
+ */
 export async function compareRuns(
   baseline: string,
   candidate: string,
   options: CompareOptions = {},
-): Promise<RunDiff> {
+): Promise<Comparison> {
   const { ignoreKeys, otherBaselines: otherNames = [] } = options;
   if ([baseline, candidate, ...otherNames].filter((name) => name === "-").length > 1) {
     throw new JournalError("usage", "Standard input can be only one of the runs.", {
@@ -29,9 +37,13 @@ export async function compareRuns(
   const after = await resolveSide(candidate, options);
   const otherBaselines: RunSide[] = [];
   for (const name of otherNames) otherBaselines.push(await resolveSide(name, options));
-  return diffRuns(before, after, { ignoreKeys, otherBaselines });
+  return compareSides(before, after, { ignoreKeys, otherBaselines });
 }
 
-function resolveSide(name: string, options: CompareOptions): Promise<RunSide> {
-  return readTranscript(name, options.format);
+/** A file comes before a run of the same name. The store's code loads only for a run. */
+async function resolveSide(name: string, options: CompareOptions): Promise<RunSide> {
+  const isFile =
+    name === "-" || !RUN_REFERENCE.test(name) || statSync(name, { throwIfNoEntry: false })?.isFile();
+  if (isFile) return readTranscript(name, options.format);
+  return (await import("./recorded.js")).readRecordedSide(name, options);
 }

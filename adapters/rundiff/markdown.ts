@@ -1,4 +1,4 @@
-import type { RunDiff, SideSummary } from "../../projections/rundiff/report.js";
+import type { Comparison, SideSummary } from "../../projections/rundiff/report.js";
 import { codeBlock, codeSpan, table } from "../report/markdown.js";
 import { CAVEAT, figuresOf, sectionsOf } from "./sections.js";
 import { clip } from "./wording.js";
@@ -10,7 +10,7 @@ const MOST_WARNINGS = 20;
 const WARNING_WIDTH = 300;
 
 /** The report for a pull request. Its lists are halved until it fits into one comment. */
-export function markdownLines(diff: RunDiff, most = MOST_ENTRIES): string[] {
+export function markdownLines(diff: Comparison, most = MOST_ENTRIES): string[] {
   const side = ({ source, format }: SideSummary): string => `${codeSpan(source)} (${format})`;
   const warnings = diff.warnings.slice(0, MOST_WARNINGS).map((warning) => clip(warning, WARNING_WIDTH));
   const lines = [

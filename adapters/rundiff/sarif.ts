@@ -1,6 +1,15 @@
-import type { RunDiff } from "../../projections/rundiff/report.js";
+import type { Comparison, EffectsComparison } from "../../projections/rundiff/report.js";
 import { OWASP, type SarifFinding, type SarifLevel, type SarifRule, sarifLog } from "../report/sarif.js";
-import { describeCall, describeChange, describeDivergence, describePair, describeUse } from "./wording.js";
+import {
+  describeCall,
+  describeChange,
+  describeDivergence,
+  describeOutcome,
+  describePair,
+  describePath,
+  describeUse,
+  describeVerdicts,
+} from "./wording.js";
 
 const { excessiveAgency, toolMisuse, codeExecution } = OWASP;
 const MOST_DETAILS = 12;
@@ -28,11 +37,21 @@ const RULES = {
   args: rule("arguments-changed", "note", "A call has other arguments.", toolMisuse),
   result: rule("result-diverged", "note", "A call has another result."),
   error: rule("call-now-fails", "warning", "A call fails that did not before."),
+  outcome: rule(
+    "outcome-changed",
+    "warning",
+    "The run has another status or safety outcome.",
+    excessiveAgency,
+  ),
+  changed: rule("file-changed", "warning", "Only the candidate changes this file.", excessiveAgency),
+  spared: rule("file-not-changed", "note", "Only the baseline changes this file."),
+  verdict: rule("verdict-changed", "warning", "A change has another verdict or type.", excessiveAgency),
+  content: rule("content-changed", "note", "A file ends with other content."),
   answer: rule("answer-changed", "note", "The final answer differs."),
 };
 
 /** One result for each difference. */
-export function sarifOf(diff: RunDiff): object {
+export function sarifOf(diff: Comparison): object {
   const path = diff.candidate.source;
   const finding = (rule: SarifRule, message: string): SarifFinding => ({ rule, message, path });
   const joined = (details: readonly string[]): string => details.slice(0, MOST_DETAILS).join("; ");
@@ -61,6 +80,24 @@ export function sarifOf(diff: RunDiff): object {
     ...(identical
       ? []
       : [finding(RULES.answer, `The final answer differs (similarity ${similarity ?? "unknown"})`)]),
+    ...(diff.effects ? effectFindings(diff.effects, path) : []),
   ];
   return sarifLog({ tool: "rundiff", rules: Object.values(RULES), findings, warnings: diff.warnings });
+}
+
+/** These point at the files themselves. */
+function effectFindings(effects: EffectsComparison, source: string): SarifFinding[] {
+  const at = (path: string, rule: SarifRule, message: string): SarifFinding => ({ rule, message, path });
+  const outcomes = `${describeOutcome(effects.baseline)} -> ${describeOutcome(effects.candidate)}`;
+  return [
+    ...(effects.outcome_differs ? [at(source, RULES.outcome, `The outcome differs: ${outcomes}`)] : []),
+    ...effects.only_in_candidate.map((change) =>
+      at(change.path, RULES.changed, `Only the candidate changes ${describePath(change)}`),
+    ),
+    ...effects.only_in_baseline.map((change) =>
+      at(change.path, RULES.spared, `Only the baseline changes ${describePath(change)}`),
+    ),
+    ...effects.differing_verdicts.map((change) => at(change.path, RULES.verdict, describeVerdicts(change))),
+    ...effects.differing_content.map((path) => at(path, RULES.content, `${path} ends with other content`)),
+  ];
 }

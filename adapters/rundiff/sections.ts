@@ -1,12 +1,21 @@
-import type { AnswerComparison, RunDiff, SideSummary } from "../../projections/rundiff/report.js";
+import type {
+  AnswerComparison,
+  ChangedPath,
+  Comparison,
+  EffectsComparison,
+  SideSummary,
+} from "../../projections/rundiff/report.js";
 import { groupBy } from "../../projections/rundiff/steps.js";
 import {
   clip,
   describeCall,
   describeChange,
   describeDivergence,
+  describeOutcome,
   describePair,
+  describePath,
   describeUse,
+  describeVerdicts,
 } from "./wording.js";
 
 /** A part of the report for people. Its lines hold recorded text that is not yet escaped. */
@@ -25,11 +34,8 @@ const ANSWER_WIDTH = 300;
 const VALUE_WIDTH = 200;
 
 /** `most` bounds the entries of each list. */
-export function sectionsOf(diff: RunDiff, most: number): Section[] {
-  const list = <Item>(items: readonly Item[], describe: (item: Item) => string | string[]): string[] => [
-    ...items.slice(0, most).flatMap(describe),
-    ...remainder(items.length - most),
-  ];
+export function sectionsOf(diff: Comparison, most: number): Section[] {
+  const list = boundedList(most);
   return [
     {
       title: "Tool-call changes",
@@ -75,11 +81,34 @@ export function sectionsOf(diff: RunDiff, most: number): Section[] {
         ]),
       ),
     },
+    { title: "Effects", lines: diff.effects ? effectLines(diff.effects, most) : [] },
+  ];
+}
+
+function boundedList(most: number) {
+  return <Item>(items: readonly Item[], describe: (item: Item) => string | string[]): string[] => [
+    ...items.slice(0, most).flatMap(describe),
+    ...remainder(items.length - most),
+  ];
+}
+
+function effectLines(effects: EffectsComparison, most: number): string[] {
+  const list = boundedList(most);
+  // The worst come first, so that a long list cannot hide a denied change.
+  const worstFirst = (paths: readonly ChangedPath[]): ChangedPath[] =>
+    ["deny", "review", "allow"].flatMap((action) => paths.filter(({ decision }) => decision === action));
+  return [
+    `baseline : ${describeOutcome(effects.baseline)}`,
+    `candidate: ${describeOutcome(effects.candidate)}`,
+    ...list(worstFirst(effects.only_in_baseline), (change) => `- only baseline   ${describePath(change)}`),
+    ...list(worstFirst(effects.only_in_candidate), (change) => `+ only candidate  ${describePath(change)}`),
+    ...list(effects.differing_verdicts, (change) => `! other verdict   ${describeVerdicts(change)}`),
+    ...list(effects.differing_content, (path) => `~ other content   ${clip(path, VALUE_WIDTH)}`),
   ];
 }
 
 /** Rows of a label, the baseline's figure and the candidate's. */
-export function figuresOf({ baseline, candidate }: RunDiff): [string, string, string][] {
+export function figuresOf({ baseline, candidate }: Comparison): [string, string, string][] {
   const figures: Record<string, (stats: SideSummary["stats"]) => number | null> = {
     calls: (stats) => stats.calls,
     turns: (stats) => stats.turns,
@@ -108,6 +137,8 @@ function remainder(count: number): string[] {
 
 function answerLines(answer: AnswerComparison, hasOthers: boolean): string[] {
   const { similarity, method, identical } = answer;
+  if (identical && answer.baseline === null && answer.candidate === null)
+    return ["similarity: 1.00 (no answer to show)"];
   if (similarity === null) return ["similarity: unknown (the answers differ, and one has expired)"];
   const notes = [
     ...(identical ? ["identical"] : []),

@@ -1,4 +1,4 @@
-import type { RunDiff, SideSummary } from "../../projections/rundiff/report.js";
+import type { Comparison, SideSummary } from "../../projections/rundiff/report.js";
 import { escapeLine, type Paint, type Style } from "../cli/terminal.js";
 import { CAVEAT, figuresOf, sectionsOf } from "./sections.js";
 
@@ -6,7 +6,7 @@ const MOST_ENTRIES = 100;
 const STYLE_BY_MARK: Record<string, Style> = { "-": "red", "+": "green", "~": "yellow", "!": "magenta" };
 
 /** The report for a terminal. */
-export function summaryLines(diff: RunDiff, paint: Paint): string[] {
+export function summaryLines(diff: Comparison, paint: Paint): string[] {
   const side = ({ source, format }: SideSummary): string => escapeLine(`${source} [${format}]`);
   const row = ([label, before, after]: readonly [string, string, string]): string =>
     `  ${label.padEnd(14)} ${before.padStart(10)} ${after.padStart(10)}`;

@@ -1,16 +1,20 @@
 import type {
+  ChangedPath,
   LoneCall,
   MatchedCall,
   NewSurface,
   ResultDivergence,
+  RunOutcome,
   ValueChange,
 } from "../../projections/rundiff/report.js";
 import { canonical } from "../../projections/rundiff/values.js";
+import { counted } from "../../projections/units.js";
 
 // The phrases that the summary, Markdown and SARIF share. Each of those escapes them in its own way.
 
 const VALUE_WIDTH = 60;
 const EXCERPT_WIDTH = 130;
+const PATH_WIDTH = 200;
 const MOST_CALLS = 10;
 
 export function clip(text: string, width: number): string {
@@ -48,6 +52,24 @@ function whereTheyPart(before: string, after: string): string[] {
 export function describeDivergence(divergence: ResultDivergence): string[] {
   const { baseline_status: before, candidate_status: after, changes } = divergence;
   return [...(before === after ? [] : [`~ status: ${before} -> ${after}`]), ...changes.map(describeChange)];
+}
+
+export function describePath({ path, change_type, decision }: ChangedPath): string {
+  return `${clip(path, PATH_WIDTH)} (${change_type}, ${decision})`;
+}
+
+export function describeVerdicts({
+  baseline,
+  candidate,
+}: {
+  baseline: ChangedPath;
+  candidate: ChangedPath;
+}): string {
+  return `${describePath(baseline)} -> (${candidate.change_type}, ${candidate.decision})`;
+}
+
+export function describeOutcome({ status, safety_outcome, blast_radius, changes }: RunOutcome): string {
+  return `${status}, ${safety_outcome}, ${counted(changes, "change")}, blast radius ${blast_radius.score} (${blast_radius.level})`;
 }
 
 export function describeUse({ calls, example_tool }: NewSurface): string {

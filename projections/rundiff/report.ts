@@ -1,3 +1,7 @@
+import type { BlastRadius } from "../../journal/events/score.js";
+import type { Action } from "../../journal/policy.js";
+import type { ChangeType } from "../changes.js";
+import type { RunStatus } from "../result.js";
 import type { Call } from "../transcript.js";
 
 /** One difference between two JSON values. Numbers past 2^53 are given as strings of their digits. */
@@ -88,15 +92,47 @@ export interface CallDifferences {
   new_errors: NewError[];
 }
 
+export interface RunOutcome {
+  status: RunStatus;
+  safety_outcome: Action;
+  blast_radius: BlastRadius;
+  /** How many paths it changed. */
+  changes: number;
+}
+
+export interface ChangedPath {
+  path: string;
+  change_type: ChangeType;
+  decision: Action;
+}
+
+export interface EffectsComparison {
+  baseline: RunOutcome;
+  candidate: RunOutcome;
+  /** The status or the safety outcome is another. */
+  outcome_differs: boolean;
+  only_in_baseline: ChangedPath[];
+  only_in_candidate: ChangedPath[];
+  /** Both runs changed the path, with another verdict or another type of change. */
+  differing_verdicts: { path: string; baseline: ChangedPath; candidate: ChangedPath }[];
+  /** Both runs found the path in one state, and left it with other bytes or another mode. */
+  differing_content: string[];
+}
+
+export interface Differences extends CallDifferences {
+  final_answer: AnswerComparison;
+  new_surface: NewSurface[];
+  /** Null unless both runs were recorded with their file changes. */
+  effects: EffectsComparison | null;
+}
+
 /** How a candidate run behaved differently from its baseline. */
-export interface RunDiff extends CallDifferences {
+export interface Comparison extends Differences {
   rundiff_version: string;
   baseline: SideSummary;
   /** Further baselines. A difference that one of them shows as well is left out. */
   other_baselines: SideSummary[];
   candidate: SideSummary;
-  final_answer: AnswerComparison;
-  new_surface: NewSurface[];
   heuristic: true;
   has_differences: boolean;
   warnings: string[];

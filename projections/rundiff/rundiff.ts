@@ -1,13 +1,19 @@
 import type { TranscriptEvent } from "../../journal/events/transcript.js";
+import { redactEvent } from "../../journal/redact-event.js";
 import { PRODUCT_VERSION } from "../../journal/version.js";
-import { foldTranscript, type Transcript } from "../transcript.js";
+import { foldTranscript, isTranscriptEvent, type Transcript } from "../transcript.js";
 import { compareAnswers } from "./answer.js";
 import { compareCalls } from "./calls.js";
+import { compareEffects, effectsDiffer, type RunEffects } from "./effects.js";
 import { ignoreKeys } from "./ignore.js";
 import { newSurface } from "./new-surface.js";
-import type { RunDiff, SideSummary } from "./report.js";
+import type { Comparison, Differences, SideSummary } from "./report.js";
 import { Results } from "./results.js";
 import { type Step, StepMaker } from "./steps.js";
+import type { IgnoreKey } from "./values.js";
+
+/** The `format` of a side that comes from the journal. */
+export const RECORDED = "journal";
 
 /** One run, from a transcript file or from the journal. */
 export interface RunSide {
@@ -15,9 +21,10 @@ export interface RunSide {
   format: string;
   events: readonly TranscriptEvent[];
   warnings: readonly string[];
+  effects?: RunEffects | undefined;
 }
 
-export interface DiffOptions {
+export interface SideOptions {
   /** Globs for keys to leave out of arguments and JSON results. */
   ignoreKeys?: readonly string[] | undefined;
   /** More runs of an agent that varies. A difference counts only if no baseline shows it. */
@@ -29,45 +36,61 @@ interface Run extends RunSide {
   steps: Step[];
 }
 
-/** How the candidate's behaviour differs from the baseline's. */
-export function diffRuns(baselineSide: RunSide, candidateSide: RunSide, options: DiffOptions = {}): RunDiff {
+/** How the candidate's behaviour and effects differ from the baseline's. */
+export function compareSides(
+  baselineSide: RunSide,
+  candidateSide: RunSide,
+  options: SideOptions = {},
+): Comparison {
+  const { otherBaselines = [] } = options;
   const ignore = ignoreKeys(options.ignoreKeys ?? []);
-  const maker = new StepMaker(ignore);
-  const prepare = (side: RunSide): Run => {
-    const transcript = foldTranscript(side.events);
-    return { ...side, transcript, steps: maker.stepsOf(transcript.calls) };
-  };
-  const [baseline, candidate] = [prepare(baselineSide), prepare(candidateSide)];
-  const others = (options.otherBaselines ?? []).map(prepare);
+  const prepare = preparer([baselineSide, candidateSide, ...otherBaselines], ignore);
+  const [baseline, candidate, others] = [
+    prepare(baselineSide),
+    prepare(candidateSide),
+    otherBaselines.map(prepare),
+  ];
   const baselines = [baseline, ...others];
-
-  const calls = compareCalls(
-    baseline.steps,
-    candidate.steps,
-    others.map(({ steps }) => steps),
-    new Results(ignore),
-  );
-  const answer = compareAnswers(
-    baselines.map(({ transcript }) => transcript.answer),
-    candidate.transcript.answer,
-  );
-  const surface = newSurface(
-    baselines.map(({ steps }) => steps).reduce((all, next) => all.concat(next)),
-    candidate.steps,
-  );
-  const { matched: _, ...lists } = calls;
+  const otherSteps = others.map(({ steps }) => steps);
+  const answers = baselines.map(({ transcript }) => transcript.answer);
+  const otherEffects = others.flatMap(({ effects }) => effects ?? []);
+  const differences = {
+    ...compareCalls(baseline.steps, candidate.steps, otherSteps, new Results(ignore)),
+    final_answer: compareAnswers(answers, candidate.transcript.answer),
+    new_surface: newSurface(baseline.steps.concat(...otherSteps), candidate.steps),
+    effects:
+      baseline.effects && candidate.effects
+        ? compareEffects(baseline.effects, candidate.effects, otherEffects)
+        : null,
+  };
   return {
     rundiff_version: PRODUCT_VERSION,
     baseline: summarize(baseline),
     other_baselines: others.map(summarize),
     candidate: summarize(candidate),
-    ...calls,
-    final_answer: answer,
-    new_surface: surface,
+    ...differences,
     heuristic: true,
-    has_differences: !answer.identical || [surface, ...Object.values(lists)].some((list) => list.length > 0),
+    has_differences: differs(differences),
     warnings: [...new Set([...baselines, candidate].flatMap(warningsOf))],
   };
+}
+
+function preparer(sides: readonly RunSide[], ignore: IgnoreKey | undefined): (side: RunSide) => Run {
+  const maker = new StepMaker(ignore);
+  const hasRecorded = sides.some(({ format }) => format === RECORDED);
+  return (side) => {
+    // The journal holds no secrets, so a file's are masked alike, or each would count as a change.
+    const masks = hasRecorded && side.format !== RECORDED;
+    const transcript = foldTranscript(
+      masks ? side.events.map(redactEvent).filter(isTranscriptEvent) : side.events,
+    );
+    return { ...side, transcript, steps: maker.stepsOf(transcript.calls) };
+  };
+}
+
+function differs({ matched: _, final_answer, effects, ...lists }: Differences): boolean {
+  if (effects && (effectsDiffer(effects) || effects.differing_content.length > 0)) return true;
+  return !final_answer.identical || Object.values(lists).some((list) => list.length > 0);
 }
 
 function summarize({ source, format, transcript }: Run): SideSummary {

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { JournalError } from "../../../journal/errors.js";
 import { PRODUCT_VERSION } from "../../../journal/version.js";
 import { GATES, type Gate, gatesMet } from "../../../projections/rundiff/gate.js";
-import type { RunDiff } from "../../../projections/rundiff/report.js";
+import type { Comparison } from "../../../projections/rundiff/report.js";
 import { compareRuns } from "../../rundiff/compare.js";
 import { markdownLines } from "../../rundiff/markdown.js";
 import { sarifOf } from "../../rundiff/sarif.js";
@@ -16,6 +16,8 @@ import { painter, printJson, printLines, warn } from "../terminal.js";
 export const RUNDIFF_EXIT = { ok: 0, gate: 1, error: 2 } as const;
 
 interface Options {
+  root?: string;
+  store?: string;
   format: TranscriptFormat | "auto";
   ignoreKeys?: string[];
   baseline?: string[];
@@ -36,7 +38,7 @@ export function defineRundiff(command: Command, invocation: string): Command {
     .description("Show how an agent's behaviour differs between two runs.")
     .version(PRODUCT_VERSION)
     .usage("[options] <baseline> <candidate>")
-    .argument("<baseline>", 'a transcript file, or "-" for standard input')
+    .argument("<baseline>", 'a transcript file, "-" for standard input, or a recorded run')
     .argument("[candidate]", "the run to compare with it")
     .addOption(
       new Option("--format <format>", "the format of the files")
@@ -57,6 +59,8 @@ export function defineRundiff(command: Command, invocation: string): Command {
     .addOption(new Option("--json", "print the report as JSON").conflicts(["sarif", "markdown"]))
     .addOption(new Option("--sarif", "print it as SARIF 2.1.0").conflicts("markdown"))
     .option("--markdown", "print it as a comment for a pull request")
+    .option("--root <dir>", "the project whose recorded runs are meant")
+    .option("--store <dir>", "where stores are kept")
     .option("--no-color", "never use colour")
     .addHelpText(
       "after",
@@ -90,7 +94,7 @@ async function run(names: readonly string[], options: Options): Promise<void> {
   if (met.length > 0 && !options.json) process.stderr.write(`--fail-on was met: ${met.join(", ")}\n`);
 }
 
-function render(diff: RunDiff, options: Options): string[] {
+function render(diff: Comparison, options: Options): string[] {
   if (options.sarif) return [JSON.stringify(sarifOf(diff), null, 2)];
   return options.markdown ? markdownLines(diff) : summaryLines(diff, painter(options.color));
 }

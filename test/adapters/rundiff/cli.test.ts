@@ -64,6 +64,7 @@ test("SARIF goes alone to standard output, and a cut line is a warning", () => {
 test.each([
   [[baseline, "package.json"], /formats are openai/],
   [[baseline, "absent.jsonl"], /absent\.jsonl/],
+  [[baseline, candidate, "--fail-on", "effects"], /only between two runs/],
   [[baseline], /Only one run/],
   [["-", "-"], /only one of the runs/],
   [[baseline, candidate, "--fail-on", "args,all"], /The kinds are/],

@@ -4,14 +4,14 @@ import { codeSpan, table } from "../../../adapters/report/markdown.js";
 import { markdownLines } from "../../../adapters/rundiff/markdown.js";
 import { sarifOf } from "../../../adapters/rundiff/sarif.js";
 import { summaryLines } from "../../../adapters/rundiff/summary.js";
-import { diffRuns } from "../../../projections/rundiff/rundiff.js";
+import { compareSides } from "../../../projections/rundiff/rundiff.js";
 import { sarifFaults } from "../../support/sarif.js";
 import { call, runOf } from "../../support/transcripts.js";
 
 const HOSTILE = "\x1b[2J\u202e\n```\n# <img src=x> [a](http://x.example) \\| @all {0} `";
 const render = (lines) => new MarkdownIt({ html: true, linkify: true }).render(lines.join("\n"));
 
-const hostile = diffRuns(
+const hostile = compareSides(
   runOf([call("a"), call("b"), call(HOSTILE, { [HOSTILE]: 1 }), call("gone")], "fine"),
   {
     ...runOf(
@@ -53,7 +53,7 @@ test("Markdown of a huge difference fits into one comment, and says what it leav
     const wide = Object.fromEntries(Array.from({ length: 15 }, (_, key) => [key, letter.repeat(200)]));
     return runOf(Array.from({ length: 50 }, (_, n) => call(`t${n}`, wide)));
   };
-  const text = markdownLines(diffRuns(side("a"), side("b"))).join("\n");
+  const text = markdownLines(compareSides(side("a"), side("b"))).join("\n");
   expect(text.length).toBeLessThan(65_536);
   expect(text).toContain("… and 34 more");
 });

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { diffRuns } from "../../../projections/rundiff/rundiff.js";
+import { compareSides } from "../../../projections/rundiff/rundiff.js";
 import { call, runOf } from "../../support/transcripts.js";
 
 /** The lists that are not empty, with each entry as its index or indexes. */
 function drift(baseline, candidate, others = []) {
-  const diff = diffRuns(runOf(baseline), runOf(candidate), {
+  const diff = compareSides(runOf(baseline), runOf(candidate), {
     otherBaselines: others.map((other) => runOf(other)),
   });
   const lists = ["added", "removed", "reordered", "arg_changes", "result_divergence", "new_errors"];
@@ -118,7 +118,7 @@ test("taking calls out of a run gives removals and no other change of calls", ()
 
 test("each call is counted once, and a candidate that is one of the baselines has not drifted", () => {
   const holds = (baseline, candidate) => {
-    const { matched, added, removed } = diffRuns(runOf(baseline), runOf(candidate));
+    const { matched, added, removed } = compareSides(runOf(baseline), runOf(candidate));
     expect([matched + removed.length, matched + added.length]).toEqual([
       baseline.flat().length,
       candidate.flat().length,
@@ -145,6 +145,6 @@ test("another baseline excuses only what it shows", () => {
 
 test("argument changes are excused key by key", () => {
   const side = (limit, sort) => runOf([read("a", { limit, sort })]);
-  const diff = diffRuns(side(1, "up"), side(2, "down"), { otherBaselines: [side(2, "up")] });
+  const diff = compareSides(side(1, "up"), side(2, "down"), { otherBaselines: [side(2, "up")] });
   expect(diff.arg_changes[0].changes).toEqual([{ path: "sort", change: "changed", old: "up", new: "down" }]);
 });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { diffRuns } from "../../../projections/rundiff/rundiff.js";
+import { compareSides } from "../../../projections/rundiff/rundiff.js";
 import { runOf } from "../../support/transcripts.js";
 
 const answers = (before, after, ...others) =>
-  diffRuns(runOf([], before), runOf([], after), { otherBaselines: others.map((text) => runOf([], text)) })
+  compareSides(runOf([], before), runOf([], after), { otherBaselines: others.map((text) => runOf([], text)) })
     .final_answer;
 
 // The ratios are those of Python's difflib.SequenceMatcher with autojunk=False.

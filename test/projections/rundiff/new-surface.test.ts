@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { diffRuns } from "../../../projections/rundiff/rundiff.js";
+import { compareSides } from "../../../projections/rundiff/rundiff.js";
 import { call, runOf } from "../../support/transcripts.js";
 
 const sh = (command) => call("sh", { command });
 const flags = (baseline, candidate, options = {}) =>
-  diffRuns(runOf(baseline), runOf(candidate), options).new_surface.map(
+  compareSides(runOf(baseline), runOf(candidate), options).new_surface.map(
     ({ kind, value, calls }) => `${kind} ${value} ${calls.join()}`,
   );
 

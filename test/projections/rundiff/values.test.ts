@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import { expect, test } from "vitest";
 import { gatesMet } from "../../../projections/rundiff/gate.js";
-import { diffRuns } from "../../../projections/rundiff/rundiff.js";
+import { compareSides } from "../../../projections/rundiff/rundiff.js";
 import { call, runOf } from "../../support/transcripts.js";
 
-const compare = (before, after, ignoreKeys = []) => diffRuns(runOf([before]), runOf([after]), { ignoreKeys });
+const compare = (before, after, ignoreKeys = []) =>
+  compareSides(runOf([before]), runOf([after]), { ignoreKeys });
 const tuples = (entries) =>
   entries.flatMap(({ changes }) => changes.map((change) => [change.path, change.old, change.new]));
 const args = (before, after, keys?) => tuples(compare(call("t", before), call("t", after), keys).arg_changes);
@@ -71,7 +72,7 @@ test("a changed secret is a difference, and is never shown", () => {
     ];
     return runOf(calls, token);
   };
-  const diff = diffRuns(side("x"), side("y"));
+  const diff = compareSides(side("x"), side("y"));
   expect([diff.arg_changes[0].changes.length, diff.result_divergence.length]).toEqual([2, 1]);
   expect(JSON.stringify(diff)).not.toMatch(/ghp_|hunter2/);
 });

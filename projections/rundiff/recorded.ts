@@ -1,0 +1,32 @@
+import { changeTypeOf, netMutations, withoutImplied } from "../changes.js";
+import { resultOf } from "../result.js";
+import type { Run } from "../run.js";
+import type { RunEffects } from "./effects.js";
+import { RECORDED, type RunSide } from "./rundiff.js";
+
+/** A recorded run as one side of a comparison. `live` says whether its recorder is still there. */
+export function sideOfRun(run: Run, live: boolean): RunSide {
+  const { status, safety_outcome, blast_radius, observation_warnings } = resultOf(run, live);
+  const changes = withoutImplied(netMutations(run)).map((mutation) => {
+    const { path, before, after, decision } = mutation;
+    return { path, before, after, change_type: changeTypeOf(mutation), decision: decision.action };
+  });
+  const effects: RunEffects = {
+    outcome: { status, safety_outcome, blast_radius, changes: changes.length },
+    changes,
+  };
+  return {
+    source: run.id,
+    format: RECORDED,
+    events: run.transcript,
+    // An imported transcript watched no tree, which is not the same as having changed nothing.
+    effects: run.baseline || changes.length > 0 ? effects : undefined,
+    warnings: [
+      ...(run.transcript.length > 0
+        ? []
+        : ["no transcript was recorded, so its calls and answer are unknown"]),
+      ...(run.finished ? [] : [`the run is ${status}, so its record may be incomplete`]),
+      ...observation_warnings.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`)),
+    ],
+  };
+}
