@@ -7,6 +7,7 @@ import type {
   RunOutcome,
   ValueChange,
 } from "../../projections/rundiff/report.js";
+import { commonPrefixLength } from "../../projections/rundiff/similarity.js";
 import { canonical } from "../../projections/rundiff/values.js";
 import { counted } from "../../projections/units.js";
 
@@ -42,8 +43,7 @@ export function describeChange({ path, change, old, new: current }: ValueChange)
 
 /** Two long values are shown from just before their first difference. */
 function whereTheyPart(before: string, after: string): string[] {
-  let at = 0;
-  while (at < before.length && before[at] === after[at]) at++;
+  const at = commonPrefixLength(before, after);
   const isShort = Math.max(before.length, after.length) <= EXCERPT_WIDTH;
   const from = isShort || at < VALUE_WIDTH ? 0 : at - VALUE_WIDTH / 2;
   return [before, after].map((text) => clip((from > 0 ? "…" : "") + text.slice(from), EXCERPT_WIDTH));

@@ -1,7 +1,10 @@
+import { splitAtLandmarks } from "./landmarks.js";
 import { alikePairs, likenessMeter } from "./likeness.js";
 import { around, Matching, only, type Sides, splitSides, zip } from "./matching.js";
+import { settledPairs } from "./order.js";
 import { pairInOrder } from "./sequence.js";
-import { groupBy, type Pair, type Step } from "./steps.js";
+import { groupBy, type Pair, type Request, type Step } from "./steps.js";
+import { uncross } from "./uncross.js";
 
 export interface Alignment {
   /** In the candidate's order. */
@@ -27,17 +30,35 @@ const MOST_PAIRS_TO_WEIGH = 400;
  */
 export function align(runs: Sides, outcomeOf: OutcomeOf): Alignment {
   const matching = new Matching(runs);
-  const uneven: Sides[] = [];
-  for (const group of splitSides(runs, byRequest)) {
-    if (group.baseline.length === group.candidate.length) matching.offer(pairEven(group, outcomeOf));
-    else uneven.push(group);
-  }
-  if (uneven.length > 0) pairUneven(matching, uneven, outcomeOf);
+  const groups = splitSides(runs, byRequest);
+  for (const group of groups) if (isEven(group)) matching.offer(pairEven(group, outcomeOf));
+  const shifted = shiftedRequests(matching, groups);
+  matching.release((pair) => shifted.has(pair.candidate.request));
+  const repeats = groups.filter((group) => !isEven(group) || shifted.has(group.candidate[0]?.request));
+  if (repeats.length > 0) pairRepeats(matching, repeats, outcomeOf);
   pairAlike(matching, matching.unmatched);
   for (const gap of matching.gaps()) matching.offer(splitSides(gap, byTool).flatMap(pairInPlace));
   uncross(matching);
   const { baseline: removed, candidate: added } = matching.unmatched;
   return { pairs: matching.pairs, removed, added };
+}
+
+function isEven({ baseline, candidate }: Sides): boolean {
+  return baseline.length === candidate.length;
+}
+
+/** The repeated requests that pairing in order has put out of place. Moving one repeat shifts all the others. */
+function shiftedRequests(matching: Matching, groups: readonly Sides[]): Set<Request | undefined> {
+  const hasTwins = (steps: readonly Step[]): boolean =>
+    steps.some((step, at) => step.rank === steps[at + 1]?.rank);
+  const repeats = groups.filter(
+    (group) =>
+      isEven(group) && group.baseline.length > 1 && !hasTwins(group.baseline) && !hasTwins(group.candidate),
+  );
+  if (repeats.length === 0) return new Set();
+  const settled = new Set(settledPairs(matching.pairs).map((pair) => pair.candidate));
+  const shifted = repeats.filter(({ candidate }) => candidate.some((step) => !settled.has(step)));
+  return new Set(shifted.map(({ candidate }) => candidate[0]?.request));
 }
 
 /** A request that both runs make equally often pairs in order, but twins within a turn by their results. */
@@ -62,7 +83,7 @@ function pairEven(group: Sides, outcomeOf: OutcomeOf): Pair[] {
  * When one run repeats a request more often, the calls around each repeat tell which ones are extra. Calls
  * whose arguments changed are such landmarks too, so they are paired for the while.
  */
-function pairUneven(matching: Matching, groups: readonly Sides[], outcomeOf: OutcomeOf): void {
+function pairRepeats(matching: Matching, groups: readonly Sides[], outcomeOf: OutcomeOf): void {
   const repeated = new Set(groups.map(({ baseline }) => baseline[0]?.request));
   const isRepeat = (step: Step): boolean => repeated.has(step.request);
   pairAlike(
@@ -72,7 +93,10 @@ function pairUneven(matching: Matching, groups: readonly Sides[], outcomeOf: Out
 
   const worth = (a: Step, b: Step): number =>
     a.request === b.request ? MATCH + Number(outcomeOf(a) === outcomeOf(b)) : 0;
-  for (const gap of matching.gaps()) matching.offer(pairInOrder(only(gap, isRepeat), worth, MATCH + 1));
+  for (const gap of matching.gaps()) {
+    for (const part of splitAtLandmarks(only(gap, isRepeat)))
+      matching.offer(pairInOrder(part, worth, MATCH + 1));
+  }
   const locate = matching.locator();
   for (const group of splitSides(matching.unmatched, byRequest)) matching.offer(nearestFirst(group, locate));
   for (const group of splitSides(matching.unmatched, byRequest)) matching.offer(zip(group));
@@ -110,25 +134,4 @@ function pairInPlace(group: Sides): Pair[] {
     return zip(group);
   const likeness = likenessMeter();
   return pairInOrder(group, (a, b) => MATCH + likeness(a, b), MATCH + 1);
-}
-
-/** Equally good partners can be taken crosswise, which would read as a reorder that never happened. */
-function uncross(matching: Matching): void {
-  const likeness = likenessMeter();
-  const changed = matching.pairs.filter((pair) => pair.baseline.request !== pair.candidate.request);
-  for (const pairs of groupBy(changed, (pair) => pair.candidate.request.tool).values()) {
-    for (let at = 1; at < pairs.length; at++) {
-      for (let back = at; back > Math.max(0, at - NEARBY); back--) {
-        const first = pairs[back - 1];
-        const second = pairs[back];
-        if (!first || !second || first.baseline.index < second.baseline.index) break;
-        const crossed =
-          likeness(first.baseline, first.candidate) + likeness(second.baseline, second.candidate);
-        const straight =
-          likeness(second.baseline, first.candidate) + likeness(first.baseline, second.candidate);
-        if (straight < crossed) break;
-        pairs.splice(back - 1, 2, ...matching.swap(first, second));
-      }
-    }
-  }
 }

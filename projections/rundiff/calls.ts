@@ -61,14 +61,23 @@ function matched({ baseline, candidate }: Pair): MatchedCall {
   return { tool: candidate.request.tool, baseline_index: baseline.index, candidate_index: candidate.index };
 }
 
+// Hashing and masking cost more than finding a difference, and a summary shows few of them. So the
+// fields below that need either are worked out when they are read.
+
 function lone({ index, request, call }: Step, results: Results): LoneCall {
   return {
     index,
     tool: request.tool,
-    args: shown(request.args),
+    get args() {
+      return shown(request.args);
+    },
     status: call.status,
-    result_hash: results.hashOf(call),
-    result_summary: summaryOf(call),
+    get result_hash() {
+      return results.hashOf(call);
+    },
+    get result_summary() {
+      return summaryOf(call);
+    },
   };
 }
 
@@ -78,10 +87,18 @@ function divergence(pair: Pair, changes: ValueChange[], results: Results): Resul
     ...matched(pair),
     baseline_status: before.status,
     candidate_status: after.status,
-    baseline_hash: results.hashOf(before),
-    candidate_hash: results.hashOf(after),
-    baseline_summary: summaryOf(before),
-    candidate_summary: summaryOf(after),
+    get baseline_hash() {
+      return results.hashOf(before);
+    },
+    get candidate_hash() {
+      return results.hashOf(after);
+    },
+    get baseline_summary() {
+      return summaryOf(before);
+    },
+    get candidate_summary() {
+      return summaryOf(after);
+    },
     changes,
   };
 }

@@ -3,6 +3,7 @@ import { redactText } from "../../journal/redact.js";
 import { REDACTED } from "../../journal/secrets/span.js";
 import { type Call, textOf } from "../transcript.js";
 import type { ValueChange } from "./report.js";
+import { commonPrefixLength } from "./similarity.js";
 import { canonical, changesBetween, type IgnoreKey, isMapping, RawText, readValue } from "./values.js";
 
 const SUMMARY_LENGTH = 120;
@@ -50,7 +51,7 @@ export class Results {
     }
     if (before === after) return [];
     const [old, current] = [this.read(before), this.read(after)];
-    if (old instanceof RawText || current instanceof RawText) return [maskedDifference(before, after)];
+    if (old instanceof RawText || current instanceof RawText) return [firstDifferingLine(before, after)];
     return changesBetween(old, current);
   }
 
@@ -86,28 +87,23 @@ function digestOf({ result, digest }: Call): string | undefined {
 }
 
 /** Secrets are masked before a line is cut, since half of one is no longer recognised. */
-function maskedDifference(before: string, after: string): ValueChange {
-  const [old, current] = [redactText(before), redactText(after)];
-  if (old !== current) return firstDifferingLine(old, current);
-  return { path: "(secret)", change: "changed", old: REDACTED, new: REDACTED };
-}
-
 function firstDifferingLine(before: string, after: string): ValueChange {
-  let [at, start, line] = [0, 0, 1];
-  for (; at < before.length && before.charCodeAt(at) === after.charCodeAt(at); at++) {
-    if (before.charCodeAt(at) !== 10) continue;
+  const at = commonPrefixLength(before, after);
+  const start = at === 0 ? 0 : before.lastIndexOf("\n", at - 1) + 1;
+  let line = 1;
+  for (let next = before.indexOf("\n"); next >= 0 && next < start; next = before.indexOf("\n", next + 1))
     line++;
-    start = at + 1;
-  }
-  const excerpt = (text: string): string => {
+  const masked = (text: string): string => {
+    // A private key is the one secret that a single line does not give away.
+    const key = text.lastIndexOf("PRIVATE KEY", start);
+    if (key >= 0 && !text.slice(Math.max(0, key - 40), key).includes("-----END ")) return REDACTED;
     const end = text.indexOf("\n", at);
     // The line break is shown where it is the very thing that differs.
-    return clip(
-      text.slice(start, end < 0 ? undefined : Math.max(end, at + 1)),
-      Math.max(0, at - start - LEAD_IN),
-    );
+    return redactText(text.slice(start, end < 0 ? undefined : Math.max(end, at + 1)));
   };
-  return { path: `line ${line}`, change: "changed", old: excerpt(before), new: excerpt(after) };
+  const [old, current] = [masked(before), masked(after)];
+  const from = old === current ? 0 : Math.max(0, commonPrefixLength(old, current) - LEAD_IN);
+  return { path: `line ${line}`, change: "changed", old: clip(old, from), new: clip(current, from) };
 }
 
 function clip(text: string, from: number): string {

@@ -88,9 +88,13 @@ function preparer(sides: readonly RunSide[], ignore: IgnoreKey | undefined): (si
   };
 }
 
-function differs({ matched: _, final_answer, effects, ...lists }: Differences): boolean {
+function differs(differences: Differences): boolean {
+  const { final_answer, effects } = differences;
   if (effects && (effectsDiffer(effects) || effects.differing_content.length > 0)) return true;
-  return !final_answer.identical || Object.values(lists).some((list) => list.length > 0);
+  return (
+    !final_answer.identical ||
+    Object.values(differences).some((list) => Array.isArray(list) && list.length > 0)
+  );
 }
 
 function summarize({ source, format, transcript }: Run): SideSummary {

@@ -91,3 +91,12 @@ function termsOf(text: string): string[] {
   const words = text.match(WORD) ?? [];
   return [...words, ...words.slice(1).map((word, at) => `${words[at]} ${word}`)];
 }
+
+/** Where two texts part. Whole blocks are compared first, which the engine does much faster. */
+export function commonPrefixLength(a: string, b: string): number {
+  let at = 0;
+  for (const block of [128, 1]) {
+    while (at + block <= a.length && a.slice(at, at + block) === b.slice(at, at + block)) at += block;
+  }
+  return at;
+}

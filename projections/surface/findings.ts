@@ -4,6 +4,7 @@ import type { Surface } from "../../journal/events/transcript.js";
 /** Stands for the part of a word that is known only once the command runs, such as `$(date)`. */
 export const UNKNOWN = "\0";
 
+const LONGEST_PATH = 4096;
 const STREAMS = /^\/dev\/(null|zero|stdin|stdout|stderr|tty|u?random|fd\/\d+)$/;
 const ROOTED = /^(\/|~|[A-Za-z]:[\\/])/;
 const UNTIDY = /(^|\/)\.\.?(\/|$)|\/\/|.\/$/;
@@ -44,7 +45,7 @@ export class Findings {
 /** One spelling for each path, so that `./a/../b/` and `b` are the same. */
 export function resolvePath(cwd: string, path: string): string {
   const whole = cwd === "" || ROOTED.test(path) ? path : `${cwd}/${path}`;
-  if (whole.includes(UNKNOWN)) return UNKNOWN;
+  if (whole.length > LONGEST_PATH || whole.includes(UNKNOWN)) return UNKNOWN;
   if (!UNTIDY.test(whole)) return whole;
   // `..` must not swallow the `~`, which stands for several folders.
   const tidy = whole.startsWith("~/")

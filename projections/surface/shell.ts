@@ -13,7 +13,7 @@ interface Shell {
   /** These two are replaced and never changed, which makes a copy cheap. */
   variables: Variables;
   functions: readonly string[];
-  /** Shared by all copies, so that no script can make the walk endless. */
+  /** Shared by all copies, so that wrappers within wrappers cannot make the walk endless. */
   readonly budget: { commands: number };
   readonly depth: number;
   cwd: string;
@@ -21,7 +21,7 @@ interface Shell {
 
 const DEEPEST = 64;
 const MOST_COMMANDS = 50_000;
-const MOST_VARIABLES = 256;
+const MOST_NAMES = 256;
 const BUILTINS =
   names(`. : [ alias break builtin cd command continue declare disown eval exec exit export false local
   popd pushd read readonly return set shift shopt source test trap true type typeset ulimit umask unset wait`);
@@ -40,11 +40,11 @@ export function scanCommand(command: string | readonly string[], cwd: string, fo
 }
 
 function subshell({ found, variables, functions, budget, depth, cwd }: Shell): Shell {
-  return { found, variables, functions, budget, depth: depth + 1, cwd };
+  return { found, variables, functions, budget, depth, cwd };
 }
 
 function assign(shell: Shell, name: string, values: readonly string[]): void {
-  const hasRoom = shell.variables.size < MOST_VARIABLES || shell.variables.has(name);
+  const hasRoom = shell.variables.size < MOST_NAMES || shell.variables.has(name);
   if (hasRoom) shell.variables = new Map(shell.variables).set(name, values);
 }
 
@@ -67,7 +67,7 @@ function visit(node: SyntaxNode, shell: Shell): void {
       visit(node.command, shell);
       return;
     case "Function":
-      shell.functions = [...shell.functions, node.name.value];
+      if (shell.functions.length < MOST_NAMES) shell.functions = [...shell.functions, node.name.value];
       break;
     case "For":
       assign(
@@ -131,7 +131,7 @@ function redirect(redirection: Redirection, shell: Shell): string | undefined {
 function start(argv: readonly string[], shell: Shell, stdin?: string): void {
   const path = argv[0];
   const args = argv.slice(1);
-  if (path === undefined || shell.depth > DEEPEST || shell.budget.commands-- < 0) return;
+  if (path === undefined) return;
   const program = path.slice(path.lastIndexOf("/") + 1);
   const script = inlineScript(program, args, stdin);
   // A shell whose script can be read is only the means by which the script's programs start.
@@ -144,7 +144,8 @@ function start(argv: readonly string[], shell: Shell, stdin?: string): void {
   else if (inner === undefined || inner.length === 0 || program === "find")
     noteArguments(program, args, shell, stdin);
   for (const next of inner ?? []) {
-    const own = { ...subshell(shell), functions: [] };
+    if (shell.depth > DEEPEST || shell.budget.commands-- < 0) return;
+    const own = { ...shell, functions: [], depth: shell.depth + 1 };
     if ("script" in next) visit(parse(next.script), own);
     else start(next.argv, { ...own, cwd: next.cwd ? resolvePath(own.cwd, next.cwd) : own.cwd }, stdin);
   }

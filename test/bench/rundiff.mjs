@@ -1,5 +1,6 @@
 // Times `rundiff` on large generated transcripts, against a process that only reads and parses them.
-// Usage: node test/bench/rundiff.mjs [--rounds N] [--keep DIR]. Exits 1 if a target is missed.
+// Usage: node test/bench/rundiff.mjs [--cpu] [--rounds N] [--keep DIR].
+// Exits 1 if a target is missed. Targets go by elapsed time, or with --cpu by CPU time.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,7 +12,7 @@ const RUNDIFF = fileURLToPath(new URL("../../dist/bin/rundiff.cjs", import.meta.
 const TARGETS = { ratio: 5, megabytes: 400, growth: 12 };
 
 const { values: flags } = parseArgs({
-  options: { rounds: { type: "string", default: "3" }, keep: { type: "string" } },
+  options: { cpu: { type: "boolean" }, rounds: { type: "string", default: "3" }, keep: { type: "string" } },
 });
 const folder = flags.keep ?? mkdtempSync(join(tmpdir(), "rundiff-bench-"));
 mkdirSync(folder, { recursive: true });
@@ -72,6 +73,12 @@ function oneTool(n, isCandidate) {
   return [{ tool: "run_shell", args: { command }, result: prose(n, 890) }];
 }
 
+/** The hard case for results: the calls are the same, and a timing makes every result differ. */
+function noisy(n, isCandidate) {
+  const [call] = drifting(n, false);
+  return [{ ...call, result: `${call.result}\nfinished in ${n + Number(isCandidate)} ms` }];
+}
+
 function writePair(name, count, callsAt, answerLength = 200) {
   return [false, true].map((isCandidate) => {
     const calls = Array.from({ length: count }, (_, n) => callsAt(n, isCandidate)).flat();
@@ -92,14 +99,16 @@ function writePair(name, count, callsAt, answerLength = 200) {
   });
 }
 
-/** CPU time, of all threads, since it suffers less than the clock from other work on the machine. */
+/** CPU time includes the threads that compile and collect garbage, but suffers less from other work. */
 function runOnce(program, files) {
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
   const stdio = ["ignore", "ignore", "pipe", "pipe"];
+  const start = performance.now();
   const { status, output } = spawnSync(process.execPath, ["-r", METER, program, ...files], { env, stdio });
+  const elapsed = performance.now() - start;
   if (status !== 0) throw new Error(`${program} exited with ${status}: ${String(output[2])}`);
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(String(output[3]));
-  return { ms: (userCPUTime + systemCPUTime) / 1000, megabytes: maxRSS / 1024 };
+  return { elapsed, cpu: (userCPUTime + systemCPUTime) / 1000, megabytes: maxRSS / 1024 };
 }
 
 function measure(files) {
@@ -107,15 +116,22 @@ function measure(files) {
     runOnce(BARE, files),
     runOnce(RUNDIFF, files),
   ]);
-  const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
-  const [bare, ms] = [0, 1].map((at) => median(rounds.map((round) => round[at].ms)));
+  const median = (values) => Math.round(values.sort((a, b) => a - b)[values.length >> 1]);
+  const times = (clock) => [0, 1].map((at) => median(rounds.map((round) => round[at][clock])));
+  const [[bare, ms], [bareCpu, cpu]] = [times("elapsed"), times("cpu")];
   return {
-    "MB a side": Number((statSync(files[0]).size / 1e6).toFixed(1)),
-    "bare CPU ms": Math.round(bare),
-    "rundiff CPU ms": Math.round(ms),
-    ratio: Number((ms / bare).toFixed(1)),
+    "MB a side": tenths(statSync(files[0]).size / 1e6),
+    "bare ms": bare,
+    ms,
+    ratio: tenths(ms / bare),
+    "CPU ms": cpu,
+    "CPU ratio": tenths(cpu / bareCpu),
     "peak MB": Math.round(Math.max(...rounds.map((round) => round[1].megabytes))),
   };
+}
+
+function tenths(value) {
+  return Number(value.toFixed(1));
 }
 
 function check(name, value, limit) {
@@ -124,7 +140,7 @@ function check(name, value, limit) {
 }
 
 try {
-  const cases = { drifting, "one tool": oneTool };
+  const cases = { drifting, "one tool": oneTool, "all results differ": noisy };
   const rows = {};
   for (const [name, callsAt] of Object.entries(cases)) {
     for (const count of [2000, 20_000]) {
@@ -135,8 +151,9 @@ try {
   console.table(rows);
   for (const name of Object.keys(cases)) {
     const [small, large] = [rows[`${name}, 2000 calls`], rows[`${name}, 20000 calls`]];
-    const growth = Number((large["rundiff CPU ms"] / small["rundiff CPU ms"]).toFixed(1));
-    check(`${name}, times a bare parse`, large.ratio, TARGETS.ratio);
+    const [time, ratio] = flags.cpu ? ["CPU ms", "CPU ratio"] : ["ms", "ratio"];
+    const growth = tenths(large[time] / small[time]);
+    check(`${name}, times a bare parse`, large[ratio], TARGETS.ratio);
     check(`${name}, peak MB`, large["peak MB"], TARGETS.megabytes);
     check(`${name}, cost of ten times the calls`, growth, TARGETS.growth);
   }

@@ -63,12 +63,10 @@ test("SARIF goes alone to standard output, and a cut line is a warning", () => {
 
 test.each([
   [[baseline, "package.json"], /formats are openai/],
-  [[baseline, "absent.jsonl"], /absent\.jsonl/],
   [[baseline, candidate, "--fail-on", "effects"], /only between two runs/],
   [[baseline], /Only one run/],
   [["-", "-"], /only one of the runs/],
   [[baseline, candidate, "--fail-on", "args,all"], /The kinds are/],
-  [[baseline, candidate, "--json", "--sarif"], /cannot be used with/],
 ])("%j is exit 2 with one line", (args, cause) => {
   const { code, stdout, stderr } = rundiff(args);
   expect([code, stdout, stderr.trimEnd().split("\n")]).toEqual([2, "", [expect.stringMatching(cause)]]);

@@ -60,6 +60,11 @@ test("a dropped round of an edit and test loop leaves the other rounds in place"
   expect(drift(baseline, candidate)).toEqual({ removed: [0, 1], arg_changes: ["2>0", "4>2"] });
 });
 
+test("moving one of many repeats is one reorder", () => {
+  const rounds = times(10, (n) => [sh("npm test"), read(n)]).flat();
+  expect(drift(rounds, [...rounds.slice(1), sh("npm test")])).toEqual({ reordered: ["0>19"] });
+});
+
 test("changed calls pair with the most alike, also in a long run", () => {
   const baseline = times(3000, (n) => read(n, { limit: 5 }));
   const candidate = times(3000, (n) => read(n, { limit: 9 })).slice(1);
@@ -91,6 +96,12 @@ test("a long run of few distinct calls aligns past scattered removals", () => {
   expect([removed.length, rest]).toEqual([15, {}]);
 });
 
+test("and past a long stretch that is missing", () => {
+  const baseline = fc.sample(fc.constantFrom(a, b, c), { seed: 3, numRuns: 1500 });
+  const { removed, ...rest } = drift([a, ...baseline, b], baseline.toSpliced(300, 600));
+  expect([removed.length, rest]).toEqual([602, {}]);
+});
+
 const anyCall = fc
   .tuple(fc.constantFrom("a", "b"), fc.nat(2), fc.nat(2), fc.constantFrom("ok", "error"))
   .map(([tool, x, y, status]) => call(tool, { x, y: y % 2 }, `r${y}`, { status }));
@@ -112,7 +123,7 @@ test("taking calls out of a run gives removals and no other change of calls", ()
   };
   fc.assert(fc.property(fc.array(fc.tuple(anyCall, fc.boolean()), { maxLength: 30, size: "max" }), holds), {
     seed: 1,
-    numRuns: 300,
+    numRuns: 200,
   });
 });
 

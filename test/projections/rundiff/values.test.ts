@@ -63,6 +63,13 @@ test("excerpts and expired results are compared by hash", () => {
   expect(results("other text", { blob, size: 9 })[0][0]).toBe("(digest)");
 });
 
+test("a line within a private key is not shown, and one after it is", () => {
+  const pem = (body, tail) =>
+    `-----BEGIN PRIVATE KEY-----\n${body.repeat(64)}\n-----END PRIVATE KEY-----\n${tail}`;
+  expect(results(pem("A", "x"), pem("B", "x"))).toEqual([["line 2", "[REDACTED]", "[REDACTED]"]]);
+  expect(results(pem("A", "x"), pem("A", "y"))).toEqual([["line 4", "x", "y"]]);
+});
+
 test("a changed secret is a difference, and is never shown", () => {
   const side = (letter) => {
     const token = `ghp_${`${letter}1b2C3`.repeat(6)}`;

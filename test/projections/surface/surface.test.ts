@@ -89,6 +89,11 @@ test.each([
   expect(surfaceOf(tool, typeof args === "string" ? args : JSON.stringify(args))).toMatchObject(expected);
 });
 
+test("padding and nesting hide no program", () => {
+  expect(shell(`${"( ".repeat(80)}curl x${" )".repeat(80)}`).programs).toEqual(["curl"]);
+  expect(shell(`${":;".repeat(51_000)}curl x`).programs).toEqual(["curl"]);
+});
+
 test("only tools known to be read-only cannot write", () => {
   const tools = ["Read", "Grep", "Glob", "WebFetch", "mcp__fs__read_text_file", "Bash", "Agent", "deploy"];
   expect(tools.filter((tool) => mayWrite(tool, "{}"))).toEqual(["Bash", "Agent", "deploy"]);
