@@ -14,6 +14,7 @@ export { type Inspection, inspectRun } from "./history/inspect.js";
 export { replay } from "./history/replay.js";
 export { listRuns, type RunSummary } from "./history/runs.js";
 export { type Verification, verify } from "./history/verify.js";
+export { exportKey, type Keys, listKeys, trustKeys, untrustKey } from "./keys/keys.js";
 export { explainPath } from "./policy/explain.js";
 export { initPolicy } from "./policy/init.js";
 export { validatePolicy } from "./policy/validate.js";

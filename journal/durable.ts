@@ -1,4 +1,6 @@
-import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 /** Writes all of `bytes`: a single write may stop short, as it does when the disk fills. */
 export function writeFully(fd: number, bytes: Uint8Array, position: number | null = null): void {
@@ -15,4 +17,19 @@ export function syncFolder(folder: string | Buffer): void {
   } finally {
     closeSync(fd);
   }
+}
+
+/** Writes a private file that is whole or absent. Without `replace`, a file that is there wins, with EEXIST. */
+export function writeAtomically(path: string, chunks: Iterable<Uint8Array>, { replace = true } = {}): void {
+  const draft = join(dirname(path), `.agentdiff-${randomBytes(6).toString("hex")}.tmp`);
+  const fd = openSync(draft, "wx", 0o600);
+  try {
+    for (const chunk of chunks) writeFully(fd, chunk);
+    fsyncSync(fd);
+    (replace ? renameSync : linkSync)(draft, path);
+  } finally {
+    closeSync(fd);
+    rmSync(draft, { force: true });
+  }
+  syncFolder(dirname(path));
 }

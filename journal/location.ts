@@ -26,3 +26,13 @@ export function storeDirectory({ root, home }: Project): string {
     .slice(0, 40);
   return join(home, `${label}-${sha256(root).slice(0, 16)}`);
 }
+
+/** Where the user's keys are kept: apart from the stores, so that a copy of a store cannot sign. */
+export function configHome(): string {
+  return join(userConfigFolder(), "agentdiff");
+}
+
+export function userConfigFolder(): string {
+  const config = process.env.XDG_CONFIG_HOME;
+  return config && isAbsolute(config) ? config : join(homedir(), ".config");
+}

@@ -13,6 +13,7 @@ import { withLock } from "./lock.js";
 import { createStore, type Manifest, readManifest } from "./manifest.js";
 import { stow } from "./payloads.js";
 import { redactEvent } from "./redact-event.js";
+import { findSealer } from "./seals/signing-key.js";
 import { storeFailure } from "./store-errors.js";
 
 /**
@@ -81,15 +82,18 @@ export class Store {
           hint: "Start a new run.",
         });
       }
+      const sealer = drafts.at(-1)?.type === "run.finished" ? findSealer() : undefined;
       const head = this.journal.append(
         run,
-        drafts.map((draft) => stow(this.content, redactEvent(draft))),
+        drafts
+          .toSpliced(-1, 0, ...(sealer?.notes ?? []))
+          .map((draft) => stow(this.content, redactEvent(draft))),
       );
       const [first] = drafts;
       if (first?.type === "run.started")
         this.enter({ type: "run.opened", data: { run, kind: first.data.kind } });
-      if (drafts.at(-1)?.type === "run.finished" && head.hash) {
-        this.enter({ type: "run.sealed", data: { run, length: head.length, head: head.hash } });
+      if (sealer && head.hash) {
+        this.enter({ type: "run.sealed", data: sealer.sign({ run, length: head.length, head: head.hash }) });
       }
       return head;
     });

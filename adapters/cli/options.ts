@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, type CommandOptions, InvalidArgumentError, Option } from "commander";
 import { shellQuote } from "../../projections/shell-quote.js";
 import { type Paint, painter, printJson, printLines } from "./terminal.js";
 
@@ -13,9 +13,15 @@ export interface CommonOptions {
 }
 
 /** Adds a subcommand with the flags that all commands share, and an example in its help. */
-export function defineCommand(parent: Command, usage: string, description: string, example: string): Command {
+export function defineCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  example: string,
+  options?: CommandOptions,
+): Command {
   return parent
-    .command(usage)
+    .command(usage, options)
     .description(description)
     .optionsGroup("Common options:")
     .option("--root <dir>", "the project (default: the nearest folder with agentdiff.yaml or .git)")

@@ -2,6 +2,7 @@ import { existsSync, fstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { execa } from "execa";
 import { errnoOf, messageOf } from "../../journal/errors.js";
+import { KEY_FILE_VARIABLE, KEY_VARIABLE } from "../../journal/seals/signing-key.js";
 
 export interface Exit {
   exitCode?: number | undefined;
@@ -30,7 +31,13 @@ export function start({ argv, cwd, env, stdout }: Command): Agent {
     // No process group of its own: that would cost the agent its terminal and the shell's job control.
     const child = execa(program, args, {
       cwd,
-      env: resolve(cwd) === resolve(process.env.PWD ?? cwd) ? env : { PWD: resolve(cwd), ...env },
+      env: {
+        ...(resolve(cwd) === resolve(process.env.PWD ?? cwd) ? {} : { PWD: resolve(cwd) }),
+        ...env,
+        // With the signing key, an agent could seal any story about itself.
+        [KEY_VARIABLE]: undefined,
+        [KEY_FILE_VARIABLE]: undefined,
+      },
       stdio: ["inherit", stdout === "stderr" ? 2 : "inherit", "inherit", ...namedPipes(args)],
       reject: false,
       cleanup: false,

@@ -5,12 +5,34 @@ import { hashSchema } from "./workspace.js";
 /** The stream that lists every run, so that a missing or shortened one is noticed. */
 export const STORE_STREAM = "store";
 
+export const sealSchema = z.object({
+  run: z.string(),
+  length: z.int().positive(),
+  head: hashSchema,
+  /** An Ed25519 public key, and its signature on the three fields above. */
+  signer: z
+    .string()
+    .regex(/^[0-9a-f]{64}$/)
+    .optional(),
+  signature: z
+    .string()
+    .regex(/^[0-9a-f]{128}$/)
+    .optional(),
+  /** Why the run could not be signed. */
+  unsigned: z.string().optional(),
+});
+export type Seal = z.infer<typeof sealSchema>;
+
 export const storeEvents = {
   "run.opened": z.object({ run: z.string(), kind: runKindSchema }),
   /** The run has ended, with this many events and this last hash. */
-  "run.sealed": z.object({ run: z.string(), length: z.int().positive(), head: hashSchema }),
+  "run.sealed": sealSchema,
   /** The run was recorded in another store, so it says nothing about this tree. */
-  "run.imported": z.object({ run: z.string() }),
+  "run.imported": z.object({
+    run: z.string(),
+    /** How many blobs came with it. The rest of its content was left out on purpose. */
+    carried: z.int().nonnegative().optional(),
+  }),
   /** The run's content has expired. Its events stay. */
   "run.pruned": z.object({ run: z.string() }),
 };

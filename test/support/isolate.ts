@@ -12,7 +12,7 @@ chmodSync(sandbox, 0o755);
 mkdirSync(join(sandbox, "home"));
 
 const inherited =
-  /^(GIT_|XDG_|ANTHROPIC_|OPENAI_|OLLAMA_|CLAUDE|CODEX_|NATS_|OTEL_|LANG(CHAIN|SMITH)_|GITHUB_)/;
+  /^(AGENTDIFF_(SIGNING|TEAM)_|GIT_|XDG_|ANTHROPIC_|OPENAI_|OLLAMA_|CLAUDE|CODEX_|NATS_|OTEL_|LANG(CHAIN|SMITH)_|GITHUB_)/;
 const settings = ["AGENTDIFF_RUN", "NODE_EXTRA_CA_CERTS", "NO_COLOR", "FORCE_COLOR"];
 process.env.AGENTDIFF_TEST_CA ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
 process.env.AGENTDIFF_TEST_REAL_HOME ??= process.env.HOME;

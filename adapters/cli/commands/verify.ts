@@ -2,13 +2,15 @@ import type { Command } from "commander";
 import { errnoOf } from "../../../journal/errors.js";
 import type { Project } from "../../../journal/location.js";
 import { inspectRun } from "../../history/inspect.js";
-import { verify } from "../../history/verify.js";
+import { type VerifyOptions, verify } from "../../history/verify.js";
 import { findProject } from "../../project.js";
 import { EXIT } from "../exit.js";
-import { type CommonOptions, defineCommand, present } from "../options.js";
+import { type CommonOptions, collect, defineCommand, present } from "../options.js";
 import { statusLine } from "../summaries/run.js";
 import { integrityLines } from "../summaries/verification.js";
 import type { Paint } from "../terminal.js";
+
+type VerifyFlags = CommonOptions & VerifyOptions & { requireTrusted?: boolean };
 
 export function register(program: Command): void {
   defineCommand(
@@ -18,13 +20,20 @@ export function register(program: Command): void {
     "agentdiff verify latest",
   )
     .option("--expect-head <hash>", "fail unless the history ends in this hash")
+    .option(
+      "--trust <keyfile>",
+      "also trust these keys, and fail unless the signer is trusted (repeatable)",
+      collect,
+    )
+    .option("--require-trusted", "fail unless the signer is trusted")
     .action(check);
 }
 
-function check(run: string | undefined, flags: CommonOptions & { expectHead?: string }): void {
+function check(run: string | undefined, flags: VerifyFlags): void {
   const project = findProject(flags);
   const result = verify(project, run, flags);
-  if (!result.ok) process.exitCode = EXIT.unverified;
+  if (!result.ok || ((flags.trust || flags.requireTrusted) && !result.trusted))
+    process.exitCode = EXIT.unverified;
   present(flags, result, (_, paint) => [
     ...(run === undefined ? [] : outcomeLines(project, run, paint)),
     ...integrityLines(result, paint, run === undefined ? "Store" : "Capsule"),

@@ -1,14 +1,27 @@
+import type { Provenance } from "../../../journal/seals/trust.js";
 import type { Verification } from "../../history/verify.js";
 import { escapeLine, type Paint } from "../terminal.js";
 
-export function integrityLines(
-  { ok, pruned, issues }: Verification,
-  paint: Paint,
-  label = "Capsule",
-): string[] {
+export function integrityLines(verification: Verification, paint: Paint, label = "Capsule"): string[] {
+  const { ok, pruned, issues, unsigned_reason } = verification;
   return [
     `${label} integrity: ${paint(ok ? "green" : "red", String(ok))}`,
     ...issues.map(({ path, reason }) => escapeLine(`  ${path}: ${reason}`)),
+    ...provenanceLines(verification, paint, unsigned_reason),
     ...(pruned ? ["Content: pruned by store gc; the events are whole"] : []),
+  ];
+}
+
+export function provenanceLines(
+  { signed, trusted, signer }: Provenance,
+  paint: Paint,
+  whyUnsigned?: string,
+): string[] {
+  const answer = (holds: boolean): string => paint(holds ? "green" : "yellow", String(holds));
+  const detail = signer ? `key ${signer}` : whyUnsigned;
+  const advice = signer && !trusted ? ' (if you know the key, add it with "agentdiff keys trust FILE")' : "";
+  return [
+    `Signed: ${answer(signed)}${detail ? ` (${escapeLine(detail)})` : ""}`,
+    `Trusted: ${answer(trusted)}${advice}`,
   ];
 }
