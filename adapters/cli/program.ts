@@ -22,6 +22,7 @@ const COMMANDS: Record<string, Loader> = {
   policy: () => import("./commands/policy.js"),
   import: () => import("./commands/import.js"),
   rundiff: () => import("./commands/rundiff.js"),
+  evaluate: () => import("./commands/evaluate.js"),
   mcp: () => import("./commands/mcp.js"),
 };
 
