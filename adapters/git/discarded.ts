@@ -1,9 +1,12 @@
 import { join, relative, resolve } from "node:path";
 import { ignoredAmong } from "./ignored.js";
 import { byRepository, headBefore } from "./nested.js";
-import { blobNamer, type Commit, gitName, lookUp, readHistory } from "./objects.js";
+import { blobNamer, type Commit, gitName, listTree, lookUp, readHistory } from "./objects.js";
 import { refsOf } from "./refs.js";
 import type { Repository } from "./repository.js";
+
+/** Above this, one listing of the whole commit is cheaper than a question about each path. */
+const MOST_SINGLE_LOOKUPS = 200;
 
 export interface Candidate {
   path: string;
@@ -64,14 +67,9 @@ function discardedIn(
   subjects: readonly Subject[],
   startedAt: number,
 ): Subject[] {
-  if (subjects.length === 0) return [];
-  const atHead = ({ name }: Subject): string[] => (head === null ? [] : [`${head}:${name}`]);
-  const known = lookUp(
-    repository,
-    subjects.flatMap((subject) => [...atHead(subject), ...subject.before, ...(subject.after ?? [])]),
-  );
-  if (!known) return [];
-  const committed = (subject: Subject): string => known.get(atHead(subject)[0] ?? "") ?? "";
+  const facts = subjects.length === 0 ? null : consult(repository, head, subjects);
+  if (!facts) return [];
+  const { committed, known } = facts;
   const stored = (ids: readonly string[]): boolean => ids.some((id) => known.has(id));
   const plainlyGone = (subject: Subject): boolean => subject.after?.includes(committed(subject)) ?? true;
 
@@ -105,6 +103,24 @@ function discardedIn(
       ids?.some((id) => versions.has(`${id} ${subject.name}`)) ?? false;
     return !among(ever, subject.before) && (plainlyGone(subject) || among(earlier, subject.after));
   });
+}
+
+/** Each subject's id at `head` (or ""), and which of the unclean subjects' ids the repository holds. */
+function consult(
+  repository: Repository,
+  head: string | null,
+  subjects: readonly Subject[],
+): { committed: (subject: Subject) => string; known: Map<string, string> } | null {
+  const tree = head !== null && subjects.length > MOST_SINGLE_LOOKUPS ? listTree(repository, head) : null;
+  const questions = subjects
+    .filter(({ name, before }) => !before.includes(tree?.get(name) ?? ""))
+    .flatMap(({ name, before, after }) => [
+      ...(tree || head === null ? [] : [`${head}:${name}`]),
+      ...before,
+      ...(after ?? []),
+    ]);
+  const known = questions.length === 0 ? new Map<string, string>() : lookUp(repository, questions);
+  return known && { known, committed: ({ name }) => tree?.get(name) ?? known.get(`${head}:${name}`) ?? "" };
 }
 
 function earlierCommits(commits: readonly Commit[], head: string | null, startedAt: number): Commit[] {

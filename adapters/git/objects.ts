@@ -59,6 +59,13 @@ export function lookUp(repository: Repository, names: readonly string[]): Map<st
   );
 }
 
+/** The object id of each file in a commit. Null if git cannot say. */
+export function listTree(repository: Repository, commit: string): Map<string, string> | null {
+  const listing = askGit(repository, ["ls-tree", "-r", "-z", "--full-tree", commit]);
+  if (listing === null) return null;
+  return new Map(Array.from(listing.matchAll(/ (\w+)\t([^\0]+)/g), ([, id = "", name = ""]) => [name, id]));
+}
+
 function fitsOnLine(name: string): boolean {
   return !/[\r\n]/.test(name);
 }

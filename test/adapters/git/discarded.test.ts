@@ -113,6 +113,11 @@ test("names with newlines, globs, magic and bytes that are not UTF-8", async () 
   expect(await play(tracked, each('rm "$f"')).ask()).toEqual([]);
 });
 
+test("one edited file among hundreds of clean ones", async () => {
+  const setUp = `git init -q; mkdir d; for n in $(seq 250); do echo 1 > d/$n; done; ${SAVE}; echo mine > d/7`;
+  expect(await play(setUp, "rm -r d").ask()).toEqual(["d/7"]);
+});
+
 test("a SHA-256 repository, seen from a folder below its top", async () => {
   const setUp = `git init -q --object-format=sha256; mkdir s; echo 1 > s/a; echo 1 > s/b; ${SAVE}; echo mine > s/a`;
   expect(await play(setUp, "git checkout -q s/a; rm s/b", "s").ask()).toEqual(["a"]);
