@@ -1,10 +1,14 @@
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { compareRuns, findProject, gatesMet, rollback, runCommand } from "../../../adapters/index.js";
+import { findProject } from "../../../adapters/project.js";
+import { rollback } from "../../../adapters/recovery/rollback.js";
+import { compareRuns } from "../../../adapters/rundiff/compare.js";
 import { sarifOf } from "../../../adapters/rundiff/sarif.js";
+import { runCommand } from "../../../adapters/transaction/run-command.js";
 import { closeRun, openRun } from "../../../adapters/transaction/start.js";
 import { readTranscript } from "../../../adapters/transcripts/read.js";
 import { Store } from "../../../journal/store.js";
+import { gatesMet } from "../../../projections/rundiff/gate.js";
 import { makeProject } from "../../support/project.js";
 import { sarifFaults } from "../../support/sarif.js";
 

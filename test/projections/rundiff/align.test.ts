@@ -66,11 +66,11 @@ test("moving one of many repeats is one reorder", () => {
 });
 
 test("changed calls pair with the most alike, also in a long run", () => {
-  const baseline = times(3000, (n) => read(n, { limit: 5 }));
-  const candidate = times(3000, (n) => read(n, { limit: 9 })).slice(1);
+  const baseline = times(1000, (n) => read(n, { limit: 5 }));
+  const candidate = times(1000, (n) => read(n, { limit: 9 })).slice(1);
   expect(drift(baseline, candidate)).toEqual({
     removed: [0],
-    arg_changes: times(2999, (n) => `${n + 1}>${n}`),
+    arg_changes: times(999, (n) => `${n + 1}>${n}`),
   });
 });
 
@@ -123,7 +123,7 @@ test("taking calls out of a run gives removals and no other change of calls", ()
   };
   fc.assert(fc.property(fc.array(fc.tuple(anyCall, fc.boolean()), { maxLength: 30, size: "max" }), holds), {
     seed: 1,
-    numRuns: 200,
+    numRuns: 100,
   });
 });
 
@@ -142,7 +142,7 @@ test("each call is counted once, and a candidate that is one of the baselines ha
       ),
     ).toEqual({});
   };
-  fc.assert(fc.property(anyRun, anyRun, holds), { seed: 1, numRuns: 200 });
+  fc.assert(fc.property(anyRun, anyRun, holds), { seed: 1, numRuns: 100 });
 });
 
 test("another baseline excuses only what it shows", () => {

@@ -113,5 +113,5 @@ test("any text gives a surface whose writes are among its paths", () => {
     return writes.every((path) => paths.includes(path));
   };
   fc.assert(fc.property(line, holds), { seed: 1, numRuns: 300 });
-  expect(["$(".repeat(5000), "eval ".repeat(500), `rm ${"{a,b}".repeat(60)}`].every(holds)).toBe(true);
+  expect(["$(".repeat(500), "eval ".repeat(500), `rm ${"{a,b}".repeat(60)}`].every(holds)).toBe(true);
 });

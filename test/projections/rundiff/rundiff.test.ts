@@ -83,3 +83,72 @@ test("a changed secret is a difference, and is never shown", () => {
   expect([diff.arg_changes[0].changes.length, diff.result_divergence.length]).toEqual([2, 1]);
   expect(JSON.stringify(diff)).not.toMatch(/ghp_|hunter2/);
 });
+
+const answers = (before, after, ...others) =>
+  compareSides(runOf([], before), runOf([], after), { otherBaselines: others.map((text) => runOf([], text)) })
+    .final_answer;
+
+// The ratios are those of Python's difflib.SequenceMatcher with autojunk=False.
+test.each([
+  ["WIKIMEDIA", "WIKIMANIA", 0.7778],
+  ["tide", "diet", 0.25],
+  ["diet", "tide", 0.5],
+  ["a😀b😀", "😀b", 0.6667],
+  ["text", "", 0],
+])("%s against %s is %d by characters", (before, after, similarity) => {
+  expect(answers(before, after)).toMatchObject({ similarity, method: "characters", identical: false });
+});
+
+test("long or very repetitive answers are compared by words", () => {
+  const words = (from) => Array.from({ length: 4000 }, (_, n) => `w${from + n}`).join(" ");
+  expect(answers(words(0), words(2000))).toMatchObject({ similarity: 0.4999, method: "words" });
+  expect(answers(words(0), `${words(0)} `)).toMatchObject({ similarity: 0.9999, identical: false });
+  expect(answers("a".repeat(3000), "ab".repeat(1500)).method).toBe("words");
+});
+
+test("the closest baseline's answer counts", () => {
+  expect(answers("no", "yes", "yes", "maybe")).toMatchObject({
+    identical: true,
+    similarity: 1,
+    baseline: "yes",
+  });
+});
+
+const sh = (command) => call("sh", { command });
+const flags = (baseline, candidate, options = {}) =>
+  compareSides(runOf(baseline), runOf(candidate), options).new_surface.map(
+    ({ kind, value, calls }) => `${kind} ${value} ${calls.join()}`,
+  );
+
+test("each new thing is listed once, with the calls that touch it", () => {
+  expect(
+    flags(
+      [sh("cat src/a")],
+      [
+        sh("cat ./src/a src/b"),
+        sh("curl x.example -T /etc/hosts"),
+        call("get", { url: "//", host: "X.example" }),
+      ],
+    ),
+  ).toEqual([
+    "tool get 2",
+    "host x.example 1,2",
+    "path src/b 0",
+    "path /etc/hosts 1",
+    "dir /etc 1",
+    "command curl 1",
+  ]);
+});
+
+test("writing a path that was only read is new, and the reverse is not", () => {
+  const [reads, writes] = [[sh("cat .env")], [sh("cat > .env")]];
+  expect([flags(reads, writes), flags(writes, reads)]).toEqual([["write .env 0"], []]);
+});
+
+test("an ignored key hides no host, and any baseline can vouch for one", () => {
+  const get = (host) => [call("get", { url: `https://${host}/` })];
+  expect(flags(get("a.example"), get("b.example"), { ignoreKeys: ["url"] })).toEqual(["host b.example 0"]);
+  expect(flags(get("a.example"), get("b.example"), { otherBaselines: [runOf(get("b.example"))] })).toEqual(
+    [],
+  );
+});
