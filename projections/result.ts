@@ -5,6 +5,7 @@ import type { Action, Decision } from "../journal/policy.js";
 import { blastRadius, SCORER_VERSION } from "./blast-radius.js";
 import { byTheRun, type Change, changesOf, stretchesOf } from "./changes.js";
 import { describeMoves } from "./git.js";
+import { isOutside } from "./policy/calls.js";
 import { worstAction } from "./policy/judge.js";
 import { limitViolations } from "./policy/limits.js";
 import type { Run } from "./run.js";
@@ -111,9 +112,9 @@ export function assess(run: Run, changes = changesOf(run)): Omit<RunFinished, "e
   };
 }
 
-/** A write that was announced and let through is judged by the change that it really made. */
-function standsAlone({ on, enforced }: Verdict): boolean {
-  return enforced || on !== "path";
+/** A write that was announced and let through is judged by the change that it really made, if that can be seen. */
+function standsAlone({ on, enforced, decision }: Verdict): boolean {
+  return enforced || on !== "path" || isOutside(decision.subject);
 }
 
 function warningsOf(run: Run): RunResult["observation_warnings"] {

@@ -15,6 +15,8 @@ export interface Call {
   parent_call?: string | undefined;
   surface?: Surface | undefined;
   bracketed?: boolean | undefined;
+  /** The paths below the root that the call said it would write. */
+  declared?: string[] | undefined;
   /** `unanswered` until a result is recorded. */
   status: DataOf<"tool.returned">["status"] | "unanswered";
   result?: Payload | undefined;
@@ -104,15 +106,20 @@ function pairCalls(events: readonly TranscriptEvent[]): Pick<Transcript, "calls"
   return { calls, orphan_results: orphans };
 }
 
-/** Agents reuse ids. A result answers the latest turn that waits on its id, and within that turn the first call. */
+/** Agents reuse ids. Of the calls that wait on one id, a result answers the first of the latest turn. */
+export function answeredAmong(open: readonly Pick<Call, "turn">[]): number {
+  const turn = open.at(-1)?.turn;
+  let at = open.length - 1;
+  while (turn !== undefined && open[at - 1]?.turn === turn) at--;
+  return at;
+}
+
 function takeAnswered(
   waiting: Map<string, Call[]>,
   { call_id, status }: DataOf<"tool.returned">,
 ): Call | undefined {
   const open = waiting.get(call_id) ?? [];
-  const turn = open.at(-1)?.turn;
-  let at = open.length - 1;
-  while (turn !== undefined && open[at - 1]?.turn === turn) at--;
+  const at = answeredAmong(open);
   const call = open[at];
   if (status !== "paused") open.splice(at, 1);
   if (open.length === 0) waiting.delete(call_id);

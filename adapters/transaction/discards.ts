@@ -4,8 +4,9 @@ import { type PathState, sameContent } from "../../journal/events/workspace.js";
 import type { Store } from "../../journal/store.js";
 import { byTheRun } from "../../projections/changes.js";
 import { discardedWork } from "../../projections/policy/judge.js";
-import type { RecordedMutation, Run } from "../../projections/run.js";
+import type { RecordedMutation } from "../../projections/run.js";
 import { type Candidate, findDiscarded } from "../git/discarded.js";
+import { foundAt } from "./bookmark.js";
 
 /** Content above this size is data rather than work, and is not held in memory to ask git about it. */
 const LARGEST_BYTES = 16 * 1024 * 1024;
@@ -13,10 +14,10 @@ const LARGEST_BYTES = 16 * 1024 * 1024;
 /** The verdicts on those of a capture's mutations that threw away work which the agent found uncommitted. */
 export async function judgeDiscards(
   store: Store,
-  run: Run,
+  run: string,
   mutations: readonly RecordedMutation[],
   since: EventOf<"tree.captured">,
-): Promise<Draft[]> {
+): Promise<Draft<"verdict.reached">[]> {
   const moved = new Set(mutations.map(({ renamed_from }) => renamed_from));
   const load = (state: PathState): Buffer | null =>
     state.kind === "file" && state.size <= LARGEST_BYTES && !store.content.faultOf(state.hash)
@@ -26,8 +27,9 @@ export async function judgeDiscards(
     ({ path, before, after, decision }) =>
       decision.action !== "deny" && before.kind === "file" && !sameContent(before, after) && !moved.has(path),
   );
-  const candidates = suspects.filter(byTheRun).flatMap(({ path, after }): Candidate[] => {
-    const found = foundAt(run, path);
+  const candidates = suspects.filter(byTheRun).flatMap(({ path, before, after }): Candidate[] => {
+    // The agent's own drafts are not the user's work.
+    const found = foundAt(store, run, path) ?? before;
     if (found.kind !== "file" || sameContent(found, after)) return [];
     return [{ path, before: () => load(found), after: after.kind === "file" ? () => load(after) : null }];
   });
@@ -43,12 +45,4 @@ export async function judgeDiscards(
       type: "verdict.reached",
       data: { on: "path", decision: discardedWork(decision), enforced: false },
     }));
-}
-
-/** What the agent found at a path: the baseline, or the user's latest edit. Its own drafts are not the user's work. */
-function foundAt(run: Run, path: string): PathState {
-  const mutations = run.mutations.get(path) ?? [];
-  return (
-    mutations.findLast((mutation) => !byTheRun(mutation))?.after ?? mutations[0]?.before ?? { kind: "absent" }
-  );
 }

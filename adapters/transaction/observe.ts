@@ -2,15 +2,11 @@ import { readTree } from "../../journal/content/tree.js";
 import { errnoOf } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
 import type { Rules } from "../../journal/events/run.js";
-import {
-  type FileChanged,
-  type Mutation,
-  sameContent,
-  type TreeCaptured,
-} from "../../journal/events/workspace.js";
+import { type Mutation, sameContent, type TreeCaptured } from "../../journal/events/workspace.js";
 import type { Store } from "../../journal/store.js";
 import { sameConfigApartFromTracking } from "../../projections/git.js";
 import type { Judge } from "../../projections/policy/judge.js";
+import type { Blame } from "../../projections/progress.js";
 import { pairRenames } from "../../projections/renames.js";
 import type { Run } from "../../projections/run.js";
 import { diffTrees, removesRepository, type TreeReader } from "../../projections/tree-diff.js";
@@ -18,9 +14,6 @@ import { mutationJudge } from "../../projections/verdicts.js";
 import { type Capture, captureTree } from "../workspace/capture.js";
 import { othersAtWork, overlapsOf } from "./overlaps.js";
 import { captureRefs, refMoves } from "./refs.js";
-
-/** Whose doing the changes since the last capture are. */
-export type Blame = Pick<FileChanged, "attribution" | "steps" | "after_step">;
 
 export interface Moment extends Pick<TreeCaptured, "phase" | "acting"> {
   blame: Blame;

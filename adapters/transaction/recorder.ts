@@ -1,20 +1,37 @@
 import { EMPTY_HEAD, type Head } from "../../journal/chain.js";
+import type { EventOf, JournalEvent } from "../../journal/envelope.js";
 import { JournalError } from "../../journal/errors.js";
-import type { Draft, EventData } from "../../journal/events/catalog.js";
+import type { Draft } from "../../journal/events/catalog.js";
 import type { Execution, Rules } from "../../journal/events/run.js";
 import type { TreeCaptured } from "../../journal/events/workspace.js";
 import type { Store } from "../../journal/store.js";
 import { createJudge, type Judge } from "../../projections/policy/judge.js";
+import { advance, blameOf, type Progress } from "../../projections/progress.js";
 import { assess, type RunResult, resultOf } from "../../projections/result.js";
 import { evolve, foldRun, type RecordedMutation, type Run } from "../../projections/run.js";
-import { foldTranscript } from "../../projections/transcript.js";
+import { dropBookmark, moveBookmark } from "./bookmark.js";
 import { judgeDiscards } from "./discards.js";
 import { dropLease } from "./lease.js";
-import { type Blame, observe } from "./observe.js";
+import { observe } from "./observe.js";
 
 export interface Ending {
   execution: Execution;
   error?: string | null | undefined;
+}
+
+/** What to record in one transaction. */
+export interface Entry {
+  drafts: readonly Draft[];
+  /** Captures the tree ahead of the drafts. */
+  phase?: TreeCaptured["phase"] | undefined;
+  rehash?: boolean;
+  /** The calls that the drafts close do not answer for what the capture finds. */
+  blameless?: boolean;
+}
+
+interface Seen {
+  since: EventOf<"tree.captured"> | undefined;
+  mutations: RecordedMutation[];
 }
 
 /**
@@ -44,55 +61,48 @@ export class Recorder {
     return this.#catchUp();
   }
 
+  /** Whether an event with this idempotency key is on record. */
+  has(key: string): boolean {
+    return this.store.journal.find(this.id, key) !== undefined;
+  }
+
   /** Appends events that need no look at the tree. */
   record(drafts: readonly Draft[]): void {
     using store = this.store;
     store.append(this.id, drafts);
   }
 
-  /** Captures the tree, so that what changes from now until `endCall` is this call's doing. */
-  beginCall(call: EventData["tool.requested"], verdicts: readonly Draft[] = []): Promise<RecordedMutation[]> {
-    return this.capture("step", [
-      { type: "tool.requested", data: { ...call, bracketed: true } },
-      ...verdicts,
-    ]);
-  }
-
-  /** Returns what changed since the last capture. */
-  endCall(result: EventData["tool.returned"]): Promise<RecordedMutation[]> {
-    return this.capture("step", [{ type: "tool.returned", data: result }]);
-  }
-
   /** Records and judges what changed since the last capture, and appends `following` in the same transaction. */
-  async capture(
+  capture(
     phase: TreeCaptured["phase"],
     following: readonly Draft[] = [],
     rehash = false,
   ): Promise<RecordedMutation[]> {
+    return this.step(() => ({ phase, drafts: following, rehash }));
+  }
+
+  /**
+   * Records the entry that `decide` makes of the run's progress, which no other process can change meanwhile.
+   * Returns what changed since the last capture, if the entry asks for one. It replays nothing.
+   */
+  async step(decide: (progress: Progress) => Entry | undefined): Promise<RecordedMutation[]> {
     using store = this.store;
-    const { since, run, mutations } = store.exclusive(() => {
-      const run = this.#catchUp();
-      const since = run.lastCapture;
-      const moment = {
-        phase,
-        rehash,
-        blame: blameNow(run),
-        acting: phase === "step" && actsAfter(run, following),
-      };
-      const { drafts, remember } = observe(store, run, this.rules, this.judge, moment);
-      const start = this.#head.length;
-      store.commit(() => {
-        remember();
-        store.append(this.id, [...drafts, ...following]);
-      });
-      const latest = [...this.#catchUp().mutations.values()].flatMap((all) => all.slice(-1));
-      return { since, run, mutations: latest.filter(({ index }) => index >= start) };
+    const seen = store.exclusive(() => {
+      const { progress, capture } = moveBookmark(store, this.id);
+      const entry = decide(progress);
+      if (entry?.phase) return this.#observe(entry, entry.phase, progress, capture.index);
+      if (entry) this.#append(entry.drafts);
+      return undefined;
     });
+    if (!seen?.since || seen.mutations.length === 0) return seen?.mutations ?? [];
     // Git is asked outside the lock, which must never be held across an await.
-    const discards = since ? await judgeDiscards(store, run, mutations, since) : [];
-    if (discards.length > 0) store.append(this.id, discards);
-    this.#catchUp();
-    return mutations;
+    const discards = await judgeDiscards(store, this.id, seen.mutations, seen.since);
+    if (discards.length > 0) this.#append(discards);
+    const revised = new Map(discards.map(({ data }) => [data.decision.subject, data.decision]));
+    return seen.mutations.map((mutation) => ({
+      ...mutation,
+      decision: revised.get(mutation.path) ?? mutation.decision,
+    }));
   }
 
   /** Scores and seals the run. Capture first, unless nothing can have changed. */
@@ -101,7 +111,10 @@ export class Recorder {
     return store.exclusive(() => {
       const run = this.#catchUp();
       if (!run.finished)
-        store.append(this.id, [{ type: "run.finished", data: { execution, error, ...assess(run) } }]);
+        store.commit(() => {
+          store.append(this.id, [{ type: "run.finished", data: { execution, error, ...assess(run) } }]);
+          dropBookmark(store, this.id);
+        });
       dropLease(store, this.id);
       return resultOf(this.#catchUp(), false);
     });
@@ -111,6 +124,33 @@ export class Recorder {
   [Symbol.dispose](): void {
     this.#letGo();
     this.store.release();
+  }
+
+  #observe(entry: Entry, phase: TreeCaptured["phase"], progress: Progress, lastIndex: number): Seen {
+    const { store, id } = this;
+    const [first, last] = [store.journal.at(id, 0), store.journal.at(id, lastIndex)];
+    const run = foldRun(first ? [first] : []);
+    const since = last?.type === "tree.captured" ? last : undefined;
+    const { kind } = run.started;
+    const next = entry.drafts.reduce(advance, progress);
+    const { drafts, remember } = observe(store, { ...run, lastCapture: since }, this.rules, this.judge, {
+      phase,
+      rehash: entry.rehash,
+      blame: blameOf(kind, entry.blameless ? next : progress),
+      acting: phase === "step" && blameOf(kind, next).attribution !== "outside",
+    });
+    const events = store.commit(() => {
+      remember();
+      return this.#append([...drafts, ...entry.drafts]);
+    });
+    return { since, mutations: [...events.reduce(evolve, run).mutations.values()].flat() };
+  }
+
+  #append(drafts: readonly Draft[]): JournalEvent[] {
+    return this.store.commit(() => {
+      this.store.append(this.id, drafts);
+      return moveBookmark(this.store, this.id).events;
+    });
   }
 
   #catchUp(): Run {
@@ -131,26 +171,4 @@ export function joinRun(store: Store, id: string): Recorder {
   throw new JournalError("run-not-found", `Run ${id} is not open in the store of ${store.project.root}.`, {
     hint: "Start a new run.",
   });
-}
-
-function openSteps(transcript: Run["transcript"]): { open: number[]; begun: number } {
-  const { calls } = foldTranscript(transcript);
-  const open = calls
-    .filter(({ bracketed, status }) => bracketed && status === "unanswered")
-    .map(({ step }) => step);
-  return { open, begun: calls.length };
-}
-
-/** A wrapped command answers for all that happens while it runs. A session answers only for its calls. */
-function blameNow({ started, transcript }: Run): Blame {
-  const { open, begun } = openSteps(transcript);
-  if (open.length > 0) return { attribution: open.length === 1 ? "bracketed" : "ambiguous", steps: open };
-  return { attribution: started.kind === "command" ? "run" : "outside", after_step: begun || undefined };
-}
-
-function actsAfter({ started, transcript }: Run, following: readonly Draft[]): boolean {
-  const calls = following.filter(
-    (draft) => draft.type === "tool.requested" || draft.type === "tool.returned",
-  );
-  return started.kind === "command" || openSteps([...transcript, ...calls]).open.length > 0;
 }

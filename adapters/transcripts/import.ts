@@ -7,6 +7,7 @@ import { readManifest } from "../../journal/manifest.js";
 import { redactText } from "../../journal/redact.js";
 import { Store } from "../../journal/store.js";
 import { foldTranscript, textOf } from "../../projections/transcript.js";
+import { withholdTranscript } from "../../projections/withhold.js";
 import { closeRun, openRun } from "../transaction/start.js";
 import { nameOf } from "./bytes.js";
 import { readTranscript, type Transcript, type TranscriptFormat } from "./read.js";
@@ -64,7 +65,7 @@ export function draftsOf({ events, warnings }: Transcript): Draft[] {
       data: { level: "note", path: null, reason: `transcript: ${warning}` },
     }),
   );
-  return [...events, ...notes];
+  return [...withholdTranscript(events), ...notes];
 }
 
 /** Of the events, so that a copy under another name or in another encoding is the same transcript. */

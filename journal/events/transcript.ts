@@ -54,11 +54,16 @@ export const transcriptEvents = {
     surface: surfaceSchema.optional(),
     /** The tree was captured just before this call, and will be again when it returns. */
     bracketed: z.boolean().optional(),
+    /** Where the surface's writes lay when the call was made, relative to the root and with links resolved. */
+    declared: z.array(z.string()).optional(),
+    /** The call names a sensitive file, so its result is withheld. */
+    sensitive: z.boolean().optional(),
   }),
   /** Answers the latest unanswered call with this id, since agents reuse ids. */
   "tool.returned": z.object({
     call_id: z.string(),
-    status: z.enum(["ok", "error", "denied", "paused"]),
+    /** `abandoned` closes a call whose result never came. */
+    status: z.enum(["ok", "error", "denied", "paused", "abandoned"]),
     result: payloadSchema,
     /**
      * Set when `result` is only an excerpt: the SHA-256, in hex, of the whole text. The other of two

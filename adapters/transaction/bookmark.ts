@@ -1,0 +1,71 @@
+// Each hook is a process of its own, and must not replay a long conversation. So an open run keeps a
+// bookmark among the views. Like them it is disposable: a missing or damaged one is folded afresh.
+import { crc32 } from "node:zlib";
+import * as z from "zod";
+import { EMPTY_HEAD } from "../../journal/chain.js";
+import type { JournalEvent } from "../../journal/envelope.js";
+import { type PathState, pathStateSchema } from "../../journal/events/workspace.js";
+import type { Store } from "../../journal/store.js";
+import { keyAfter, tableKey } from "../../journal/table-key.js";
+import { advance, NO_PROGRESS, progressSchema } from "../../projections/progress.js";
+
+const TABLE = "bookmarks";
+const CHECKSUM_BYTES = 4;
+
+const bookmarkSchema = z.object({
+  head: z.object({ length: z.int(), hash: z.string().nullable() }),
+  progress: progressSchema,
+  /** The latest capture's index, and whether more may follow it. */
+  capture: z.object({ index: z.int(), isStep: z.boolean() }),
+});
+type Bookmark = z.infer<typeof bookmarkSchema>;
+
+const START: Bookmark = { head: EMPTY_HEAD, progress: NO_PROGRESS, capture: { index: 0, isStep: false } };
+
+/** Brings a run's bookmark up to date, and returns it with the events that it had not seen. */
+export function moveBookmark(store: Store, run: string): Bookmark & { events: JournalEvent[] } {
+  const saved = load(store, bookmarkSchema, run);
+  const events = store.journal.read(run, (saved ?? START).head);
+  let { head, progress, capture } = saved ?? START;
+  if (events.length === 0) return { head, progress, capture, events };
+  return store.database.write(() => {
+    if (!saved) dropBookmark(store, run);
+    for (const event of events) {
+      head = { length: event.index + 1, hash: event.hash };
+      progress = advance(progress, event);
+      if (event.type === "tree.captured")
+        capture = { index: event.index, isStep: event.data.phase === "step" };
+      if (event.type !== "file.changed" || !capture.isStep) continue;
+      const { path, before, after, attribution } = event.data;
+      if (attribution === "outside") save(store, after, run, path);
+      else if (!foundAt(store, run, path)) save(store, before, run, path);
+    }
+    save(store, { head, progress, capture }, run);
+    return { head, progress, capture, events };
+  });
+}
+
+/** What the agent found at a path that a step has seen change: the baseline, or the user's latest edit. */
+export function foundAt(store: Store, run: string, path: string): PathState | undefined {
+  return load(store, pathStateSchema, run, path);
+}
+
+export function dropBookmark({ database }: Store, run: string): void {
+  const start = tableKey(TABLE, run);
+  for (const { key } of database.range("views", { start, end: keyAfter(start) }))
+    database.remove("views", key);
+}
+
+function load<Value>({ database }: Store, schema: z.ZodType<Value>, ...key: string[]): Value | undefined {
+  const row = database.get("views", tableKey(TABLE, ...key));
+  const json = row?.subarray(CHECKSUM_BYTES);
+  if (!row || !json?.length || row.readUInt32BE() !== crc32(json)) return undefined;
+  return schema.safeParse(JSON.parse(json.toString())).data;
+}
+
+function save({ database }: Store, value: object, ...key: string[]): void {
+  const json = Buffer.from(JSON.stringify(value));
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32BE(crc32(json));
+  database.put("views", tableKey(TABLE, ...key), Buffer.concat([checksum, json]));
+}

@@ -1,0 +1,77 @@
+import { resolve } from "node:path";
+import type { Verdict } from "../../journal/events/run.js";
+import type { Surface } from "../../journal/events/transcript.js";
+import { redactJsonText, redactText } from "../../journal/redact.js";
+import { isOutside, judgeCall, subjectOf } from "../../projections/policy/calls.js";
+import type { Judge } from "../../projections/policy/judge.js";
+import { names } from "../../projections/surface/argv.js";
+import { surfaceOf } from "../../projections/surface/surface.js";
+import { exposureOf, withholdArgs, withoutContent } from "../../projections/withhold.js";
+import { destinationsOf } from "./declared.js";
+
+/** These remove or replace a link, and leave its target alone. */
+const UNLINKERS = names("ln mv rm rmdir unlink");
+
+interface Request {
+  tool: string;
+  args: string;
+  cwd?: string | undefined;
+}
+
+/** What may be recorded of a call. No part of it holds a secret or a sensitive file's content. */
+export interface Screened {
+  args: string;
+  surface: Surface;
+  /** The paths below the root that the call says it will write. */
+  declared: string[];
+  /** Whether its result must be withheld. */
+  sensitive: boolean;
+  verdicts: Verdict[];
+}
+
+/** Judges a call's arguments against the tree at `root` as it is now. It records nothing. */
+export function screenCall(judge: Judge, root: string, request: Request): Screened {
+  const exact = examine(judge, root, request);
+  const args = redactJsonText(request.args);
+  const safe = args === request.args ? exact : examine(judge, root, { ...request, args });
+  // Masking a secret must not mask a denial with it.
+  const masked = exact.verdicts
+    .filter(({ decision }) => decision.action === "deny")
+    .filter(({ decision }) => !safe.verdicts.some((seen) => seen.decision.subject === decision.subject))
+    .map((verdict) => ({
+      ...verdict,
+      decision: { ...verdict.decision, subject: redactText(verdict.decision.subject) },
+    }));
+  const exposed = exposureOf(request.args, exact.reached);
+  return {
+    args: exposed.args ? withholdArgs(args, safe.surface) : args,
+    surface: exposed.args ? withoutContent(safe.surface) : safe.surface,
+    declared: safe.declared,
+    sensitive: exposed.result,
+    verdicts: [...safe.verdicts, ...masked],
+  };
+}
+
+function examine(
+  judge: Judge,
+  root: string,
+  { tool, args, cwd: given = "" }: Request,
+): Pick<Screened, "surface" | "declared" | "verdicts"> & { reached: Surface } {
+  const cwd = resolve(root, given);
+  const surface = surfaceOf(tool, args);
+  const { programs } = surface;
+  const follow =
+    programs.length === 0 || args.includes(">") || !programs.every((name) => UNLINKERS.has(name));
+  const isInside = (path: string): boolean => !isOutside(subjectOf(root, cwd, path));
+  const written = destinationsOf(cwd, surface.writes, follow);
+  // The agent may know the root by the name of a link to it, which is then no path outside.
+  const writes = written.flatMap(({ named, real }) => (isInside(named) ? [named, real] : [real]));
+  const paths = destinationsOf(cwd, surface.paths, true).flatMap(({ named, real }) => [named, real]);
+  const below = (all: string[]): string[] => all.map((path) => subjectOf(root, cwd, path));
+  return {
+    surface,
+    reached: { ...surface, paths: below(paths), writes: below(writes) },
+    declared: [...new Set(below(written.map(({ real }) => real).filter(isInside)))],
+    verdicts: judgeCall(judge, root, cwd, { writes, programs }),
+  };
+}

@@ -1,0 +1,34 @@
+import { requestCall, returnCall } from "../../adapters/transaction/calls.js";
+import { startRun } from "../../adapters/transaction/start.js";
+import { hydrate } from "../../journal/payloads.js";
+import { Store } from "../../journal/store.js";
+import { stepsOf } from "../../projections/steps.js";
+
+/** An open session in a project, whose calls the test makes. */
+export async function openSession(project, task = "Tidy up") {
+  const located = { root: project.root, home: project.store };
+  const recorder = await startRun(new Store(located), { kind: "session", task });
+  let serial = 0;
+  async function begin(tool, args, more = {}) {
+    const call = { call_id: `call-${++serial}`, tool, args: JSON.stringify(args), ...more };
+    const { refusal } = await requestCall(recorder, call, { enforce: true });
+    const end = (result = "") => returnCall(recorder, { call_id: call.call_id, status: "ok", result });
+    return { refusal, end };
+  }
+  return {
+    located,
+    recorder,
+    begin,
+    /** Really runs a shell line as one step, unless it is refused. */
+    async bash(command) {
+      const { refusal, end } = await begin("Bash", { command });
+      return { refusal, ...(refusal ? { denied: [] } : await end(project.sh(command))) };
+    },
+    steps: () => stepsOf(recorder.run()),
+    /** Every event with its text. */
+    recorded() {
+      using store = new Store(located);
+      return JSON.stringify(store.journal.read(recorder.id).map((event) => hydrate(store.content, event)));
+    },
+  };
+}
