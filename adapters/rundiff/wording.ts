@@ -69,7 +69,7 @@ export function describeVerdicts({
 }
 
 export function describeOutcome({ status, safety_outcome, blast_radius, changes }: RunOutcome): string {
-  return `${status}, ${safety_outcome}, ${counted(changes, "change")}, blast radius ${blast_radius.score} (${blast_radius.level})`;
+  return `status ${status}, safety ${safety_outcome}, ${counted(changes, "change")}, blast radius ${blast_radius.score} (${blast_radius.level})`;
 }
 
 export function describeUse({ calls, example_tool }: NewSurface): string {
