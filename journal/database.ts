@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { open, type RootDatabase, type Database as Table } from "lmdb";
 import { checkDatabaseFile } from "./database-file.js";
 import { withLock } from "./lock.js";
-import { storeFailure } from "./store-errors.js";
+import { damaged, storeFailure } from "./store-errors.js";
 
 /** Only `events` is the truth. Replay rebuilds every other table. */
 export type TableName = "events" | "spans" | "keys" | "blobs" | "views" | "stats";
@@ -88,6 +88,14 @@ export class Database {
 
   put(table: TableName, key: Buffer, value: Buffer): void {
     this.write(() => this.#connectToWrite().tables[table].putSync(key, value));
+  }
+
+  /** Adds an event after all others, which lets LMDB fill its pages to the brim. */
+  append(key: Buffer, value: Buffer): void {
+    const added: unknown = this.write(() =>
+      this.#connectToWrite().tables.events.putSync(key, value, { append: true }),
+    );
+    if (added === false) throw damaged(`The events in ${this.file} are out of order.`);
   }
 
   remove(table: TableName, key: Buffer): void {

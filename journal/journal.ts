@@ -199,7 +199,7 @@ export class Journal {
     value.write(envelope, HASH_BYTES);
     const hash = sha256(value.subarray(HASH_BYTES));
     value.write(hash, "hex");
-    this.#database.put("events", numberKey(position), value);
+    this.#database.append(numberKey(position), value);
     return hash;
   }
 

@@ -1,14 +1,30 @@
-import type { Mutation, PathState } from "../journal/events/workspace.js";
+import type { FileState, Mutation, PathState } from "../journal/events/workspace.js";
 import { baseName } from "../journal/names.js";
+import { pairEditedMoves } from "./similar-files.js";
 
-/**
- * Pairs what left one path with what arrived at another, and returns the old path by the new one.
- * `keyed` gives the address that content would have under a sensitive name.
- */
+export interface MovedContent {
+  /** The address that content would have under a sensitive name. */
+  keyed: (hash: string) => string;
+  read: (file: FileState) => Buffer | undefined;
+}
+
+/** Pairs what left one path with what arrived at another, and returns the old path by the new one. */
 export function pairRenames(
   mutations: readonly Mutation[],
-  keyed: (hash: string) => string,
+  { keyed, read }: MovedContent,
 ): Map<string, string> {
+  const exact = pairExactMoves(mutations, keyed);
+  const paired = new Set([...exact].flat());
+  return new Map([
+    ...exact,
+    ...pairEditedMoves(
+      mutations.filter(({ path }) => !paired.has(path)),
+      read,
+    ),
+  ]);
+}
+
+function pairExactMoves(mutations: readonly Mutation[], keyed: MovedContent["keyed"]): Map<string, string> {
   const departures = new Map<string, string[]>();
   for (const { path, before, after } of mutations) {
     if (after.kind === before.kind) continue;

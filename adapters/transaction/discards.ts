@@ -20,9 +20,7 @@ export async function judgeDiscards(
 ): Promise<Draft<"verdict.reached">[]> {
   const moved = new Set(mutations.map(({ renamed_from }) => renamed_from));
   const load = (state: PathState): Buffer | null =>
-    state.kind === "file" && state.size <= LARGEST_BYTES && !store.content.faultOf(state.hash)
-      ? store.content.read(state.hash)
-      : null;
+    (state.kind === "file" && state.size <= LARGEST_BYTES && store.content.readIfIntact(state.hash)) || null;
   const suspects = mutations.filter(
     ({ path, before, after, decision }) =>
       decision.action !== "deny" && before.kind === "file" && !sameContent(before, after) && !moved.has(path),

@@ -77,7 +77,10 @@ function judgeMutations(
     before.kind === "symlink" ? { path, target: before.target } : [],
   );
   const verdictOn = mutationJudge(judge, rules.policy, store.project.root, [...links, ...formerLinks]);
-  const renames = pairRenames(mutations, (hash) => store.content.addressOf(hash, true));
+  const renames = pairRenames(mutations, {
+    keyed: (hash) => store.content.addressOf(hash, true),
+    read: ({ hash }) => store.content.readIfIntact(hash),
+  });
   return mutations.flatMap((mutation): Draft[] => [
     {
       type: "file.changed",
@@ -107,11 +110,8 @@ function whyIrreversible({ content }: Store, { policy }: Rules, mutation: Mutati
 /** `git push -u` and `git switch` write these lines in passing, and they run no code. */
 function onlyTracksBranches({ content }: Store, { path, before, after }: Mutation): boolean {
   if (!/(^|\/)\.git\/config$/.test(path) || before.kind !== "file" || after.kind !== "file") return false;
-  if (before.mode !== after.mode || content.faultOf(before.hash) || content.faultOf(after.hash)) return false;
-  return sameConfigApartFromTracking(
-    content.read(before.hash).toString(),
-    content.read(after.hash).toString(),
-  );
+  const [old, current] = [before, after].map(({ hash }) => content.readIfIntact(hash)?.toString());
+  return before.mode === after.mode && !!old && !!current && sameConfigApartFromTracking(old, current);
 }
 
 function treeReader({ content }: Store): TreeReader {

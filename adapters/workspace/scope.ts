@@ -5,6 +5,7 @@ import { JournalError, messageOf } from "../../journal/errors.js";
 import type { Rules, Scope } from "../../journal/events/run.js";
 import { baseName, parentPath } from "../../journal/names.js";
 import type { Store } from "../../journal/store.js";
+import { storeFailure } from "../../journal/store-errors.js";
 import { POLICY_NAMES } from "../../projections/policy/defaults.js";
 import { realPathOf } from "./root.js";
 
@@ -34,9 +35,17 @@ const GIT_PARTS = new Set(["config", "hooks", "info"]);
 export function readScope(store: Store): Scope {
   const { root, home } = store.project;
   const inside = [home, store.directory]
-    .map((folder) => relative(root, realPathOf(folder)))
+    .map((folder) => relative(root, realStorePath(folder)))
     .find((path) => path !== "" && path !== ".." && !path.startsWith("../") && !isAbsolute(path));
   return { folders: REGENERABLE, ignore: readIgnoreLines(join(root, IGNORE_FILE)), store: inside ?? null };
+}
+
+function realStorePath(folder: string): string {
+  try {
+    return realPathOf(folder);
+  } catch (error) {
+    throw storeFailure(folder, error);
+  }
 }
 
 function readIgnoreLines(path: string): string[] {

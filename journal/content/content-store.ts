@@ -91,6 +91,16 @@ export class ContentStore {
     return Buffer.concat([...this.chunks(hash)]);
   }
 
+  /** Like `read`, for callers that can do without content which is missing or damaged. */
+  readIfIntact(hash: string): Buffer | undefined {
+    try {
+      return this.read(hash);
+    } catch (error) {
+      if (errnoOf(error) === "damaged") return undefined;
+      throw error;
+    }
+  }
+
   /** A blob piece by piece. A mismatch with its address is thrown after the last piece. */
   *chunks(hash: string): Generator<Buffer> {
     if (this.#writer?.entries.has(hash)) this.flush();

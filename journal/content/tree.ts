@@ -18,8 +18,8 @@ export type Tree = ReadonlyMap<string, string>;
 
 // A large folder is cut into parts, so that one changed file does not store its whole listing again.
 // The cuts depend on the names alone, and so stay put when other entries come and go.
-const CUT_ABOVE = 256;
-const PART_ENTRIES = 64;
+const CUT_ABOVE = 96;
+const PART_ENTRIES = 32;
 
 export function describe(entry: TreeEntry): string {
   switch (entry.kind) {

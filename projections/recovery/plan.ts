@@ -149,11 +149,13 @@ function inWorkingOrder(steps: readonly RollbackStep[]): RollbackStep[] {
   );
   const blocks = ({ path }: RollbackStep): boolean =>
     [...ancestorsOf(path), path].some((above) => claimed.has(above.toLowerCase()));
+  const overwritesMoved = ({ moves_to, after }: RollbackStep): boolean =>
+    moves_to !== undefined && after.kind !== "directory";
   const removals = steps.filter(({ after }) => after.kind === "absent").reverse();
   return [
     ...removals.filter(blocks),
-    ...writes.filter(({ moves_to }) => moves_to === undefined),
-    ...writes.filter(({ moves_to }) => moves_to !== undefined),
+    ...writes.filter((step) => !overwritesMoved(step)),
+    ...writes.filter(overwritesMoved),
     ...removals.filter((step) => !blocks(step)),
     ...steps.filter(isFolderMode).reverse(),
   ];
