@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { makeProject, REPOSITORY, runProgram } from "./support/project.js";
+import { ALLOW_SRC } from "./support/workbench.js";
+
+const example = (name) => join(REPOSITORY, "docs/examples", name);
+
+test("the demo walks through the whole loop", () => {
+  const { code, stdout } = runProgram(example("demo.mjs"), [], { cwd: REPOSITORY });
+  expect(code).toBe(0);
+  expect(stdout).toMatch(
+    /CRITICAL \(81\/100\)[\s\S]*Actions: 2[\s\S]*holds: src\/parser.py\n[\s\S]*Store integrity: true/,
+  );
+});
+
+test("the library example undoes what was denied", () => {
+  const { root, env, snapshot } = makeProject({ "agentdiff.yaml": ALLOW_SRC, "src/a": "" });
+  const { stdout } = runProgram(example("library.mjs"), ["touch", ".env", "src/b"], { cwd: root, env });
+  expect(stdout).toBe("deny created .env\nallow created src/b\nundid 1, with 0 conflicts\n");
+  expect(Object.keys(snapshot())).toEqual(["agentdiff.yaml", "src", "src/a", "src/b"]);
+});
