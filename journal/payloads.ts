@@ -18,6 +18,10 @@ export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: 
       return { ...event, data: { ...known.data, args: map(known.data.args) } };
     case "tool.returned":
       return { ...event, data: { ...known.data, result: map(known.data.result) } };
+    case "question.asked":
+      return { ...event, data: { ...known.data, prompt: map(known.data.prompt) } };
+    case "answer.settled":
+      return { ...event, data: { ...known.data, answer: map(known.data.answer) } };
     default:
       return event;
   }

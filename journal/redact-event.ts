@@ -27,7 +27,7 @@ export function redactEvent(draft: Draft): Draft {
     case "notice.raised":
       return { ...draft, data: { ...draft.data, reason: redactText(draft.data.reason) } };
     default: {
-      const redact = draft.type === "message.recorded" ? redactText : redactJsonText;
+      const redact = draft.type.startsWith("tool.") ? redactJsonText : redactText;
       return mapPayload(draft, (payload) => ("text" in payload ? { text: redact(payload.text) } : payload));
     }
   }

@@ -18,12 +18,21 @@ export interface View<Value> {
   schema: z.ZodType<Value>;
   /** Pure. It is called again when the run grows: rows may then change or be added, but never go away. */
   rowsOf(history: readonly JournalEvent[]): Iterable<readonly [key: readonly KeyPart[], value: Value]>;
+  /** For a run that fails verification, of which these events could be read. Without it, such a run has no rows. */
+  rowsOfDamaged?(run: string, readable: readonly JournalEvent[]): ReturnType<View<Value>["rowsOf"]>;
+}
+
+interface ListOptions {
+  reverse?: boolean;
+  limit?: number;
+  /** Only the rows whose next key part is a number from the first of these up to, but without, the second. */
+  between?: readonly [number, number] | undefined;
 }
 
 export interface ViewTable<Value> {
   get(...key: readonly KeyPart[]): Value | undefined;
   /** The rows whose keys start with these parts, in key order. */
-  list(prefix: readonly KeyPart[], options?: { reverse?: boolean; limit?: number }): Value[];
+  list(prefix: readonly KeyPart[], options?: ListOptions): Value[];
 }
 
 /** Brings a view up to date with the journal, and returns its table. */
@@ -43,8 +52,9 @@ export function openView<Value>(store: Store, view: View<Value>): ViewTable<Valu
       const value = unsaved.get(key.toString("hex"))?.value ?? store.database.get("views", key);
       return value && decode(view, value);
     },
-    list(prefix, { reverse = false, limit } = {}) {
-      const [low, high] = [keyOf(prefix), keyAfter(keyOf(prefix))];
+    list(prefix, { reverse = false, limit, between } = {}) {
+      const low = keyOf(between ? [...prefix, between[0]] : prefix);
+      const high = between ? keyOf([...prefix, between[1]]) : keyAfter(low);
       const range = reverse ? { start: high, end: low } : { start: low, end: high };
       const saved = store.database.range("views", { ...range, reverse, limit });
       const newer = [...unsaved.values()].filter(({ key }) => key.compare(low) >= 0 && key.compare(high) < 0);
@@ -79,12 +89,11 @@ function staleRuns(store: Store, views: readonly View<unknown>[]): string[] {
   return [...streams];
 }
 
-/** A run that fails verification gives no rows. */
 function* rowsFor(store: Store, views: readonly View<unknown>[], run: string): Generator<Row> {
   const { events, issues } = store.journal.check(run);
-  if (issues.length > 0 || events[0]?.type !== "run.started") return;
+  const isSound = issues.length === 0 && events[0]?.type === "run.started";
   for (const view of views) {
-    for (const [parts, row] of view.rowsOf(events)) {
+    for (const [parts, row] of isSound ? view.rowsOf(events) : (view.rowsOfDamaged?.(run, events) ?? [])) {
       const json = JSON.stringify(row);
       const value = Buffer.allocUnsafe(CHECKSUM_BYTES + Buffer.byteLength(json));
       value.write(json, CHECKSUM_BYTES);

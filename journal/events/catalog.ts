@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { askEvents } from "./ask.js";
 import { processEvents } from "./process.js";
 import { rollbackEvents } from "./rollback.js";
 import { runEvents } from "./run.js";
@@ -12,6 +13,7 @@ const catalog = {
   ...processEvents,
   ...transcriptEvents,
   ...rollbackEvents,
+  ...askEvents,
   ...storeEvents,
 };
 
@@ -33,7 +35,7 @@ export type Draft<Types extends EventType = EventType> = {
 export type Source = "observed" | "reported";
 
 export function sourceOf(type: EventType): Source {
-  return Object.hasOwn(transcriptEvents, type) ? "reported" : "observed";
+  return Object.hasOwn(transcriptEvents, type) || type === "answer.settled" ? "reported" : "observed";
 }
 
 export function isEventType(type: string): type is EventType {

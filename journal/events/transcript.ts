@@ -4,7 +4,7 @@ import * as z from "zod";
  * Text that an agent or a tool produced. In memory it is `text`. Before it is appended, all but short
  * tool arguments move to the content store, where they can expire, and the event keeps their address.
  */
-const payloadSchema = z.union([
+export const payloadSchema = z.union([
   z.object({ text: z.string() }),
   z.object({ blob: z.string(), size: z.int().nonnegative() }),
 ]);

@@ -2,7 +2,8 @@
 // a function that picks the right runs from all (oldest first), or null where nothing should be found.
 import { daysAgo } from "./stories.mjs";
 
-const touching = (path) => (runs) => runs.filter(({ changes }) => changes.some((one) => one.slice(2) === path));
+const touching = (path) => (runs) =>
+  runs.filter(({ changes }) => changes.some((one) => one.slice(2) === path));
 const between = (from, to) => (runs) => runs.filter(({ at }) => at >= from && at < to);
 
 export const HELD_OUT = {
@@ -69,7 +70,10 @@ export const HELD_OUT = {
     ["what did the agent do this morning", between(daysAgo(0, 5), daysAgo(0, 12))],
     ["summarise the most recent run", "newest"],
     ["which run did we roll back on Monday?", "monday-undone"],
-    ["the latest run that timed out", (runs) => runs.filter((run) => run.execution === "timed_out").slice(-1)],
+    [
+      "the latest run that timed out",
+      (runs) => runs.filter((run) => run.execution === "timed_out").slice(-1),
+    ],
     ["runs from 3 days ago", between(daysAgo(3), daysAgo(2))],
     ["which runs were reverted?", (runs) => runs.filter(({ undone }) => undone)],
     ["the failed React run", "react-upgrade"],

@@ -16,7 +16,8 @@ const AREAS = Object.entries({
   "web/components": "date picker, nav bar, modal dialog, toast message, data grid, theme switch",
 }).map(([folder, things]) => ({ folder, things: list(things) }));
 
-const TASKS = list(`Add unit tests for the @, Fix a null check in the @, Refactor the @ into smaller functions,
+const TASKS =
+  list(`Add unit tests for the @, Fix a null check in the @, Refactor the @ into smaller functions,
   Add logging to the @, Tighten the types of the @, Remove dead code from the @, Document the @,
   Handle empty input in the @, Speed up the @, Fix the flaky test of the @, Rename variables in the @,
   Validate arguments of the @, Improve error messages in the @, Add metrics to the @, Fix lint warnings in the @,

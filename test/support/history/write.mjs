@@ -1,5 +1,5 @@
 // Writes described runs into a real store, through the built library, without a tree or a process.
-import { openRun, closeRun } from "../../../dist/adapters/transaction/start.js";
+import { closeRun, openRun } from "../../../dist/adapters/transaction/start.js";
 import { sha256 } from "../../../dist/journal/hash.js";
 import { policySchema } from "../../../dist/journal/policy.js";
 import { SENSITIVE_GLOBS } from "../../../dist/journal/sensitive.js";

@@ -1,0 +1,80 @@
+import { parseQuestion } from "../../cortex/retrieval/question.js";
+import { type Hit, search } from "../../cortex/retrieval/search.js";
+import { JournalError } from "../../journal/errors.js";
+import type { Project } from "../../journal/location.js";
+import { redactText } from "../../journal/redact.js";
+import { Store } from "../../journal/store.js";
+import { leasedRuns } from "../transaction/lease.js";
+import { neighboursOf } from "./embeddings.js";
+import { openMemory, type StoredMemory } from "./open.js";
+
+/** A pasted log is searched by its start. */
+const LONGEST_QUERY = 4000;
+
+export interface SearchOptions {
+  /** The most runs to return. */
+  limit?: number | undefined;
+  /** Runs that come first, whatever the query: ids, their prefixes or suffixes, or `latest`. */
+  runs?: readonly string[] | undefined;
+  /** Also ranks by this Ollama model's embeddings, which `indexMemory` makes. */
+  embeddingModel?: string | undefined;
+  /** Ollama's address, for the query's embedding. */
+  embeddingEndpoint?: string | undefined;
+  /** The moment that "yesterday" counts back from. */
+  now?: Date | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface SearchResult {
+  hits: Hit[];
+  /** What was left out, and why. */
+  warnings: string[];
+}
+
+/** The verified runs that bear on a query, best first. A query that matches nothing has no hits. */
+export async function searchMemory(
+  project: Project,
+  query: string,
+  options: SearchOptions = {},
+): Promise<SearchResult> {
+  using store = new Store(project);
+  const memory = openMemory(store);
+  const hits = await findHits(store, memory, query, options);
+  return { hits, warnings: memory.evidence.warnings };
+}
+
+export async function findHits(
+  store: Store,
+  memory: StoredMemory,
+  query: string,
+  { limit = 5, embeddingModel: model, embeddingEndpoint: endpoint, signal, ...options }: SearchOptions,
+): Promise<Hit[]> {
+  requireText(query);
+  requireCount(limit, "a limit");
+  const runs = options.runs?.map((reference) => memory.evidence.require(reference).run_id);
+  const text = redactText(query).replaceAll(`${store.project.root}/`, "").slice(0, LONGEST_QUERY);
+  const question = parseQuestion(text, options.now ?? new Date());
+  if (question.time || question.newest !== undefined) warnOfOpenRuns(store, memory);
+  const neighbours =
+    model === undefined ? undefined : await neighboursOf(store, memory, text, { model, endpoint, signal });
+  return search(memory, { question, limit: Math.max(limit, runs?.length ?? 0), runs, neighbours });
+}
+
+export function requireText(text: string): void {
+  if (text.trim() === "")
+    throw new JournalError("usage", "The question is empty.", { hint: "Say what you are looking for." });
+}
+
+export function requireCount(value: number, name: string): void {
+  if (!Number.isInteger(value) || value < 1)
+    throw new JournalError("usage", `${value} is not ${name}.`, { hint: "Give a whole number from 1 up." });
+}
+
+/** "The last run" may well be one that has no card yet. */
+function warnOfOpenRuns(store: Store, { evidence }: StoredMemory): void {
+  for (const run of leasedRuns(store)) {
+    const kind = store.entry("run.opened", run)?.data.kind;
+    if ((kind === "command" || kind === "session") && !store.entry("run.sealed", run))
+      evidence.warn(`Run ${run} has not finished, so it is not in memory. See "agentdiff inspect ${run}".`);
+  }
+}

@@ -1,0 +1,37 @@
+// What retrieval and packs need of a store.
+import type { JournalEvent } from "../journal/envelope.js";
+import type { Card } from "../projections/memory/card.js";
+import type { Mark } from "../projections/memory/fragile.js";
+import type { Entry, Link, Posting } from "../projections/memory/views.js";
+import type { FilePatch } from "../projections/patch.js";
+
+/** Milliseconds from the first up to, but without, the second. */
+export type Period = readonly [from: number, to: number];
+
+/** Fast and unverified. Lists are newest first. */
+export interface MemoryIndex {
+  postings(term: string, limit: number, period?: Period): Posting[];
+  /** A term's weight in the run that a posting of another term stands for, or 0. */
+  weight(term: string, posting: Posting): number;
+  entry(position: number): Entry | undefined;
+  rollbacks(limit: number, period?: Period): Link[];
+  hasRollback(run: string): boolean;
+  /** Of one path, or of all. */
+  marks(limit: number, path?: string): Mark[];
+}
+
+/** Read from verified events. A run that cannot serve as evidence gives nothing, and leaves a warning. */
+export interface Evidence {
+  card(run: string): Card | undefined;
+  history(run: string): readonly JournalEvent[] | undefined;
+  /** A rollback's marks count only while it stands. */
+  marks(run: string): Mark[];
+  /** With sensitive files and secrets masked. */
+  patches(run: string, path: string): FilePatch[];
+  warn(message: string): void;
+}
+
+export interface Memory {
+  index: MemoryIndex;
+  evidence: Evidence;
+}

@@ -1,0 +1,93 @@
+import { END_OF_TIME } from "../../projections/memory/views.js";
+import type { Period } from "../memory.js";
+
+const HOUR = 3_600_000;
+const UNITS: Record<string, number> = {
+  minute: HOUR / 60,
+  hour: HOUR,
+  day: 24 * HOUR,
+  week: 168 * HOUR,
+  month: 730 * HOUR,
+};
+const NUMBERS = "zero one two three four five six seven eight nine ten".split(" ");
+const VAGUE: Record<string, number> = { a: 1, an: 1, couple: 2, few: 3 };
+const WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday".split(" ");
+const PARTS: Record<string, Period> = { morning: [0, 12], afternoon: [12, 18], evening: [17, 24] };
+
+/** A pattern for a small count, in digits or words. */
+export const COUNT = `\\d{1,3}|${NUMBERS.join("|")}|couple|few`;
+const UNIT = `(${Object.keys(UNITS).join("|")})s?`;
+const PART = `(${Object.keys(PARTS).join("|")})`;
+
+export function countOf(text = "a"): number {
+  return VAGUE[text] ?? (NUMBERS.includes(text) ? NUMBERS.indexOf(text) : Number(text));
+}
+
+type Reading = (groups: (string | undefined)[], now: Date) => Period;
+
+/** The first that matches wins. Days begin at midnight by the local clock, and weeks on Monday. */
+const PHRASES: readonly (readonly [string, Reading])[] = [
+  ["last night|overnight", (_, now) => hours(now, 1, [17, 32])],
+  ["tonight", (_, now) => hours(now, now.getHours() < 6 ? 1 : 0, [17, 32])],
+  [`this ${PART}`, ([part = ""], now) => hours(now, 0, PARTS[part])],
+  ["(?:the )?day before yesterday", (_, now) => hours(now, 2)],
+  [`yesterday(?: ${PART})?`, ([part = ""], now) => hours(now, 1, PARTS[part])],
+  ["(?:earlier )?today", (_, now) => hours(now, 0)],
+  [`(an?|${COUNT})(?: of)? ${UNIT} ago`, ([count, unit = ""], now) => around(now, countOf(count), unit)],
+  ["this week", (_, now) => hours(now, daysSince(now, 1), [0, 168])],
+  ["(?<!the )last week", (_, now) => hours(now, daysSince(now, 1) + 7, [0, 168])],
+  ["(?:this|last|the) weekend", (_, now) => hours(now, daysSince(now, 6), [0, 48])],
+  ["this month", (_, now) => month(now, 0)],
+  ["(?<!the )last month", (_, now) => month(now, 1)],
+  [
+    `(?:last|past) (?:(${COUNT})(?: of)? )?${UNIT}`,
+    ([count, unit = ""], now) => [now.getTime() - countOf(count) * (UNITS[unit] ?? 0), END_OF_TIME],
+  ],
+  [
+    `(last )?(${WEEKDAYS.join("|")})`,
+    ([last, day = ""], now) => hours(now, daysSince(now, WEEKDAYS.indexOf(day)) || (last ? 7 : 0)),
+  ],
+  [
+    "(2\\d{3})-(\\d\\d)-(\\d\\d)",
+    ([year, month, day]) => hours(new Date(Number(year), Number(month) - 1, Number(day)), 0),
+  ],
+];
+
+/** The time that a question speaks of, and the words that say so. */
+export function periodIn(question: string, now: Date): { phrase: string; period: Period } | undefined {
+  for (const [pattern, read] of PHRASES) {
+    const match = new RegExp(`(?<![\\w/.-])(since )?(?:${pattern})(?![\\w/-]|\\.\\w)`, "i").exec(question);
+    if (!match) continue;
+    const [phrase, since, ...groups] = match;
+    const [from, to] = read(
+      groups.map((group) => group?.toLowerCase()),
+      now,
+    );
+    return { phrase, period: [Math.max(0, from), since ? END_OF_TIME : Math.max(0, to)] };
+  }
+  return undefined;
+}
+
+function hours(now: Date, daysAgo: number, [from, to]: Period = [0, 24]): Period {
+  const at = (hour: number): number =>
+    new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo, hour).getTime();
+  return [at(from), at(to)];
+}
+
+function month(now: Date, monthsAgo: number): Period {
+  const start = (later: number): number =>
+    new Date(now.getFullYear(), now.getMonth() - monthsAgo + later).getTime();
+  return [start(0), start(1)];
+}
+
+function daysSince(now: Date, weekday: number): number {
+  return (now.getDay() - weekday + 7) % 7;
+}
+
+/** Nobody means "two hours ago" to the minute. */
+function around(now: Date, count: number, unit: string): Period {
+  if (unit === "day") return hours(now, count);
+  const length = UNITS[unit] ?? 0;
+  const slack = Math.max(1, count / 2);
+  return [now.getTime() - (count + slack) * length, now.getTime() - (count - slack) * length];
+}

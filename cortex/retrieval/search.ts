@@ -1,0 +1,129 @@
+import type { Card } from "../../projections/memory/card.js";
+import { traitTerm, weightsOf } from "../../projections/memory/weights.js";
+import type { Evidence, Memory } from "../memory.js";
+import { byHistory, byId, byTopic, type Candidate, pointedAt } from "./candidates.js";
+import { conceptsOf } from "./concepts.js";
+import type { Question } from "./question.js";
+import { fuse, type Neighbour } from "./similarity.js";
+
+export interface Hit {
+  card: Card;
+  /** From 0 to 1, and comparable only within one search. A run that the question points at has 1. */
+  score: number;
+  reasons: string[];
+  /** The question points at this run by id, time or state, rather than resembling it. */
+  asked: boolean;
+}
+
+export interface SearchRequest {
+  question: Question;
+  limit: number;
+  /** Ids of runs that come first, whatever the question. */
+  runs?: readonly string[] | undefined;
+  /** The runs whose embeddings are near the question's, nearest first. */
+  neighbours?: readonly Neighbour[] | undefined;
+}
+
+/** The runs that bear on a question, best first. Each is verified, and none is returned just to fill the list. */
+export function search(memory: Memory, request: SearchRequest): Hit[] {
+  const { question, limit, runs = [] } = request;
+  const named = [...runs.map((run) => pointedAt(run, ["named"])), ...byId(memory.index, question)];
+  const hits = confirm(memory.evidence, named, Number.POSITIVE_INFINITY);
+  // Beside a named run, "why did it fail?" is about that run and not about failures at large.
+  const wider = named.length > 0 ? related(memory, request) : answering(memory, request);
+  const distinct = [...hits, ...wider].filter(
+    (hit, at, all) => all.findIndex(({ card }) => card.run_id === hit.card.run_id) === at,
+  );
+  return distinct.slice(0, limit);
+}
+
+function answering(memory: Memory, request: SearchRequest): Hit[] {
+  const { question } = request;
+  const { states, time, newest, points } = question;
+  if (states.length === 0 && !time && newest === undefined) return related(memory, request);
+  if (conceptsOf(question, memory.index).length === 0) return listed(memory, request);
+  if (points && (time || newest !== undefined))
+    return [...listed(memory, request), ...related(memory, request)];
+  const found = resembling(memory, request);
+  if (found.length > 0 || !question.strict) return found;
+  const elsewhere = related(memory, request).map(
+    noting("not at the time or in the state that was asked for"),
+  );
+  return elsewhere.length === 0 && points ? listed(memory, request) : elsewhere;
+}
+
+function listed(memory: Memory, request: SearchRequest): Hit[] {
+  const { question, limit } = request;
+  const { time, newest = limit, states, points } = question;
+  // Like `latest`, "the last run" is one that was observed here.
+  const isOwn = ({ imported, kind }: Card): boolean => newest !== 1 || !(imported || kind === "import");
+  const hits = confirm(memory.evidence, byHistory(memory.index, question), Math.min(limit, newest), isOwn);
+  if (hits.length > 0 || !time || !(points || states.length > 0)) return hits;
+  // People misremember when something ran, so the nearest thing is offered, and said to be no more than that.
+  const anyTime = { ...question, time: undefined, newest: 1 };
+  return listed(memory, { ...request, question: anyTime }).map(
+    noting(`no such run ${time.phrase}; this is the newest from another time`),
+  );
+}
+
+/** By topic alone, whatever the question says of time and state. */
+function related(memory: Memory, request: SearchRequest): Hit[] {
+  const question = { ...request.question, strict: false, time: undefined, newest: undefined };
+  return conceptsOf(request.question, memory.index).length === 0 && request.question.strict
+    ? []
+    : resembling(memory, { ...request, question }, request.question);
+}
+
+function resembling({ index, evidence }: Memory, request: SearchRequest, worded = request.question): Hit[] {
+  const { question, limit, neighbours } = request;
+  const byWords = byTopic(index, question, conceptsOf(worded, index));
+  const candidates = neighbours && !question.strict ? fuse(byWords, neighbours) : byWords;
+  return confirm(evidence, candidates, Math.min(limit, question.newest ?? limit));
+}
+
+/** Takes candidates in order, as far as their verified events bear out what the index said of them. */
+function confirm(
+  evidence: Evidence,
+  candidates: readonly Candidate[],
+  limit: number,
+  accepts: (card: Card) => boolean = () => true,
+): Hit[] {
+  const hits: Hit[] = [];
+  for (const candidate of candidates) {
+    if (hits.length >= limit) break;
+    const card = evidence.card(candidate.run);
+    if (!card || !accepts(card)) continue;
+    const weights = weightsOf(card);
+    if (!candidate.matches.every(({ term }) => weights.has(term))) {
+      evidence.warn(`The memory index does not agree with run ${card.run_id}. Run "agentdiff replay".`);
+      continue;
+    }
+    const states = candidate.states.filter((state) =>
+      state === "rolled_back" ? card.rolled_back : weights.has(traitTerm(state)),
+    );
+    if (candidate.states.length > 0 && states.length === 0) continue;
+    const reasons = [
+      ...matchReasons(candidate),
+      ...states.map((state) => `state: ${state.replace("_", " ")}`),
+      ...candidate.reasons,
+      ...(weights.has(traitTerm("risky")) ? [`risk: blast radius ${card.blast_radius.score}`] : []),
+    ];
+    hits.push({ card, score: Number(candidate.score.toFixed(4)), reasons, asked: candidate.asked });
+  }
+  return hits;
+}
+
+function matchReasons({ matches }: Candidate): string[] {
+  const paths = matches.filter(({ concept }) => concept.kind === "path");
+  const words = matches
+    .filter(({ concept }) => concept.kind !== "path")
+    .map(({ concept, term }) => (term === concept.term ? concept.text : `${concept.text} (as ${term})`));
+  return [
+    ...paths.map(({ concept }) => `path: ${concept.text}`),
+    ...(words.length > 0 ? [`words: ${words.join(", ")}`] : []),
+  ];
+}
+
+function noting(reason: string): (hit: Hit) => Hit {
+  return (hit) => ({ ...hit, reasons: [...hit.reasons, reason] });
+}

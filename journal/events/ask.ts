@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { payloadSchema, usageSchema } from "./transcript.js";
+
+const citationSchema = z.object({
+  /** A run's id, or `RUN#INDEX` for one of its events. */
+  ref: z.string(),
+  /** Whether it names evidence that was sent. */
+  valid: z.boolean(),
+});
+export type Citation = z.infer<typeof citationSchema>;
+
+export const askEvents = {
+  /** Durable before the request leaves. */
+  "question.asked": z.object({
+    provider: z.string(),
+    model: z.string().nullable(),
+    /** The instructions, the evidence and the question, as they were sent. */
+    prompt: payloadSchema,
+    /** The references that an answer may cite. */
+    evidence: z.array(z.string()),
+    previous_response_id: z.string().optional(),
+  }),
+  "answer.settled": z.object({
+    model: z.string().nullable(),
+    /** After a fault, as much as had arrived. */
+    answer: payloadSchema,
+    citations: z.array(citationSchema),
+    grounded: z.boolean(),
+    usage: usageSchema,
+    response_id: z.string().optional(),
+    /** Why there is no whole answer, such as `cancelled` or `rate-limit`. */
+    fault: z.string().optional(),
+  }),
+};

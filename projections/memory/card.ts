@@ -1,0 +1,161 @@
+import type { JournalEvent } from "../../journal/envelope.js";
+import type { RunKind } from "../../journal/events/run.js";
+import type { BlastRadius } from "../../journal/events/score.js";
+import type { Action, Decision } from "../../journal/policy.js";
+import { type ChangeType, changeTypeOf, netMutations, withoutImplied } from "../changes.js";
+import { type RunStatus, resultOf } from "../result.js";
+import { foldRun, type Run } from "../run.js";
+import { commandLine, type ReportedStep, reportedSteps } from "./commands.js";
+
+export interface CardChange extends Pick<Decision, "rule" | "pattern" | "reason"> {
+  path: string;
+  change_type: ChangeType;
+  decision: Action;
+  /** The steps that were open when it changed. */
+  steps: number[];
+  /** The index of the event that recorded it. */
+  event: number;
+}
+
+/** Something other than a change that went wrong: a refusal, a bad exit, a broken limit or a warning. */
+export interface Failure {
+  what: string;
+  /** Recorded text. */
+  detail: string | null;
+  event: number;
+}
+
+/** What a finished run's own events say of it. */
+export interface RunFacts {
+  run_id: string;
+  kind: RunKind;
+  created_at: string;
+  task: string | null;
+  /** The wrapped command. */
+  command: string | null;
+  outcome: RunStatus;
+  safety_outcome: Action;
+  blast_radius: BlastRadius;
+  /** The paths of `changes`. */
+  paths: string[];
+  /** The denied first, then those for review. */
+  changes: CardChange[];
+  steps: ReportedStep[];
+  failures: Failure[];
+}
+
+/** What is known of a run from outside its own events, and can change after it has finished. */
+export interface Circumstances {
+  /** The rollbacks of it, whole or in part, that still stand. */
+  rollbacks: string[];
+  /** Why nobody can say that it still stands, if so. */
+  doubt: string | undefined;
+  /** It was recorded in another store. */
+  imported: boolean;
+}
+
+/** One finished run, as memory holds it. */
+export interface Card extends RunFacts, Omit<Circumstances, "doubt"> {
+  rolled_back: boolean;
+  /** `clean` only if it succeeded, was allowed and still stands. An imported transcript is `reported`. */
+  label: "clean" | "warning" | "reported";
+  /** Why it is not clean. */
+  cautions: string[];
+}
+
+const REMEMBERED_KINDS: readonly RunKind[] = ["command", "session", "import"];
+const SEVERITY: Record<Action, number> = { deny: 0, review: 1, allow: 2 };
+const CAUTIONS: Partial<Record<RunStatus, string>> = {
+  failed: "it failed",
+  timed_out: "it timed out",
+  blocked: "it was blocked before it started",
+  error: "it ended in an error",
+  interrupted: "it was interrupted",
+};
+
+/** Undefined for an open run, a rollback, and a question: a model's answer is never evidence. */
+export function factsOf(history: readonly JournalEvent[]): RunFacts | undefined {
+  const run = foldRun(history);
+  const { kind, task, command } = run.started;
+  if (!run.finished || !REMEMBERED_KINDS.includes(kind)) return undefined;
+  const { status, safety_outcome, blast_radius } = resultOf(run, false);
+  const changes = changesIn(run);
+  return {
+    run_id: run.id,
+    kind,
+    created_at: run.created_at,
+    task,
+    command: command && commandLine(command),
+    outcome: status,
+    safety_outcome,
+    blast_radius,
+    paths: changes.map(({ path }) => path),
+    changes,
+    steps: reportedSteps(history),
+    failures: history.flatMap((event) =>
+      failuresIn(event).map((found) => ({ ...found, event: event.index })),
+    ),
+  };
+}
+
+export function cardOf(facts: RunFacts, { rollbacks, doubt, imported }: Circumstances): Card {
+  const isReported = facts.kind === "import";
+  const cautions = [
+    isReported && "it is an imported transcript, and nothing in it was observed",
+    CAUTIONS[facts.outcome],
+    facts.safety_outcome === "deny" && "the policy denied it",
+    facts.safety_outcome === "review" && "the policy wants it reviewed",
+    rollbacks.length > 0 && "it was rolled back, wholly or in part",
+    doubt,
+  ].filter((caution) => typeof caution === "string");
+  const label = isReported ? "reported" : cautions.length > 0 ? "warning" : "clean";
+  return { ...facts, rolled_back: rollbacks.length > 0, rollbacks, imported, label, cautions };
+}
+
+function changesIn(run: Run): CardChange[] {
+  return withoutImplied(netMutations(run))
+    .map((mutation) => {
+      const { action, rule, pattern, reason } = mutation.decision;
+      const { path, steps = [], index: event } = mutation;
+      return {
+        path,
+        change_type: changeTypeOf(mutation),
+        decision: action,
+        rule,
+        pattern,
+        reason,
+        steps,
+        event,
+      };
+    })
+    .sort((a, b) => SEVERITY[a.decision] - SEVERITY[b.decision]);
+}
+
+function failuresIn({ type, data }: JournalEvent): Omit<Failure, "event">[] {
+  switch (type) {
+    case "verdict.reached": {
+      const { action, phase, subject, rule } = data.decision;
+      if (action === "allow" || phase !== "preflight") return [];
+      const what = data.enforced ? "refused before it ran" : `judged ${action} before it ran`;
+      return [{ what, detail: `${data.on} ${subject}, by ${rule}` }];
+    }
+    case "process.ended":
+      if (data.timed_out) return [{ what: "the command ran out of time", detail: null }];
+      return data.returncode
+        ? [{ what: `the command exited with ${data.returncode}`, detail: data.signal }]
+        : [];
+    case "notice.raised":
+      if (data.level !== "warning") return [];
+      return [{ what: "warning", detail: data.path === null ? data.reason : `${data.path}: ${data.reason}` }];
+    case "run.finished":
+      return [
+        ...(data.error === null ? [] : [{ what: "error", detail: data.error }]),
+        ...data.limit_violations.map(({ name, observed, limit }) => ({
+          what: `${observed} is over the limit of ${limit}`,
+          detail: name,
+        })),
+      ];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,69 @@
+import { stem } from "porter2";
+import { remembered } from "../remembered.js";
+import { names } from "../surface/argv.js";
+
+const STOP_WORDS =
+  names(`a about after again all also am an and any anything are as at be because been before being
+  between both but by can could did didn do does doesn doing don done during each earlier ever for from get got had has
+  have he here how i if in instead into is isn it its just let ll lot lots many may me might more most much must my
+  need no not now of off on once only onto or other our out over own per please re s same shall she should since so some
+  something such t tell than that the their them then there these they this those through to too under until up us ve
+  very via want was wasn we were what when where whether which while who whose why will with without would you your`);
+
+/** Verbs that are also written as one word with their particle. */
+const PHRASAL: readonly (readonly [RegExp, string])[] = [
+  [/\btim(?:e[sd]?|ing)[ -]outs?\b/gi, "timeout"],
+  [/\b(?:log(?:s|ged|ging)?|sign(?:s|ed|ing)?)[ -]in\b/gi, "login"],
+  [/\b(?:log(?:s|ged|ging)?|sign(?:s|ed|ing)?)[ -]out\b/gi, "logout"],
+  [/\b(sign|clean|set|back|start|look)(?:s|ed|t?ing)?[ -]up\b/gi, "$1up"],
+  [/\bshut(?:s|ting)?[ -]down\b/gi, "shutdown"],
+  [/\broll(?:s|ed|ing)?[ -]back\b/gi, "rollback"],
+];
+
+const IDENTIFIER = /[\p{L}\p{N}\p{M}]+(?:[_-]+[\p{L}\p{N}\p{M}]+)*/gu;
+const PART_BOUNDARY =
+  /[_-]+|(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}ー]+/gu;
+const LONGEST_TERM = 64;
+
+/** A word as it was written, and the term that it is indexed under. */
+export interface Word {
+  text: string;
+  term: string;
+  /** A whole identifier, whose parts are words of their own. */
+  compound: boolean;
+}
+
+/** The words of prose, code or a path. `parseHTTPHeader` gives its three parts, and itself as a compound. */
+export function wordsIn(text: string): Word[] {
+  const joined = PHRASAL.reduce((soFar, [pattern, word]) => soFar.replace(pattern, word), text);
+  const identifiers = joined.normalize("NFKC").replace(UNSPACED, overlappingPairs).match(IDENTIFIER) ?? [];
+  return identifiers.filter(({ length }) => length <= LONGEST_TERM).flatMap(wordsOfIdentifier);
+}
+
+function wordsOfIdentifier(identifier: string): Word[] {
+  const parts = identifier.split(PART_BOUNDARY);
+  const words = parts
+    .filter((part) => !STOP_WORDS.has(part.toLowerCase()))
+    .map((text) => ({ text, term: termOf(text), compound: false }));
+  return parts.length > 1
+    ? [...words, { text: identifier, term: termOf(parts.join("")), compound: true }]
+    : words;
+}
+
+/** Case, Latin accents, British `-ise` and English endings make no difference. */
+export const termOf = remembered((word): string => {
+  const plain = word
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/(?<=[a-z])\p{M}+/gu, "")
+    .normalize("NFC");
+  return /^[a-z]+$/.test(plain) ? stem(plain.replace(/(?<=.{4})is(e[sdr]?|ing|ations?)$/, "iz$1")) : plain;
+});
+
+/** In a script without spaces, each two neighbouring characters stand in for a word. */
+function overlappingPairs(run: string): string {
+  const characters = Array.from(run);
+  const pairs = characters.slice(1).map((character, at) => characters[at] + character);
+  return ` ${pairs.join(" ") || run} `;
+}
