@@ -1,0 +1,68 @@
+// What `agentdiff` and `rundiff` start as. Compiling the bundle would take longer than most commands
+// do, so V8's compiled code is kept between runs. Without that cache, all works the same, more slowly.
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+
+/** Set by the build: the file name, with a hash of its content, of a bundle that is one function expression. */
+declare const BUNDLE: string;
+
+/** V8 compiles a function when it is first called, so the cache is saved anew on its first few uses. */
+const WARM_AFTER = 5;
+/** A mistyped command gets no cache of its own. */
+const USAGE_ERROR = 2;
+
+const bundle = join(import.meta.dirname, BUNDLE);
+// The cache is code, so it lives with the installed code, and not in a folder that an agent may write.
+const command = /^[a-z]{1,12}$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
+const cache = join(
+  import.meta.dirname,
+  "../../node_modules/.cache/agentdiff",
+  `${BUNDLE}-${process.version}-${command}`,
+);
+
+const saved = readCache();
+const script = new Script(readFileSync(bundle).toString(), {
+  filename: bundle,
+  cachedData: saved?.subarray(1),
+});
+const uses = script.cachedDataRejected ? 0 : (saved?.[0] ?? 0);
+if (uses < WARM_AFTER) process.once("beforeExit", (code) => code !== USAGE_ERROR && saveCache());
+
+const main: unknown = script.runInThisContext();
+if (typeof main === "function") main(createRequire(bundle), import.meta.filename);
+
+function readCache(): Buffer | undefined {
+  try {
+    return readFileSync(cache);
+  } catch {
+    return undefined;
+  }
+}
+
+function saveCache(): void {
+  const draft = `${cache}.${process.pid}`;
+  try {
+    mkdirSync(dirname(cache), { recursive: true });
+    accessSync(dirname(cache), constants.W_OK);
+    // V8 trusts these bytes, so they are whole and durable before they get their name.
+    writeFileSync(draft, Buffer.concat([Buffer.of(uses + 1), script.createCachedData()]), {
+      mode: 0o644,
+      flush: true,
+    });
+    renameSync(draft, cache);
+  } catch {
+    // An installation that is read-only, or on a full disk, goes without.
+    if (existsSync(draft)) rmSync(draft, { force: true });
+  }
+}
