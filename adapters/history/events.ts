@@ -1,5 +1,6 @@
 import { defer, filter, finalize, groupBy, mergeMap, type Observable, scan } from "rxjs";
 import type { JournalEvent } from "../../journal/envelope.js";
+import { JournalError } from "../../journal/errors.js";
 import { STORE_STREAM } from "../../journal/events/store.js";
 import { type FollowOptions, follow } from "../../journal/follow.js";
 import type { Project } from "../../journal/location.js";
@@ -15,10 +16,22 @@ export function readEvents(project: Project, reference: string): JournalEvent[] 
 }
 
 /** A run's envelopes exactly as they were stored and hashed. The name `store` gives the store's own stream. */
-export function readEnvelopes(project: Project, reference: string): { lines: string[]; intact: boolean } {
+export function readEnvelopes(
+  project: Project,
+  reference: string,
+  index?: number,
+): { lines: string[]; intact: boolean } {
   using store = new Store(project);
   const id = reference === STORE_STREAM ? reference : resolveRun(store, reference);
-  const lines = store.journal.records(id).map(({ bytes }) => bytes.toString());
+  const { length } = store.journal.head(id);
+  if (index !== undefined && index >= length) {
+    throw new JournalError("usage", `Run ${id} has no event ${index}.`, {
+      hint: `Its last is ${length - 1}.`,
+    });
+  }
+  const lines = store.journal
+    .records(id, index, index === undefined ? length : index + 1)
+    .map(({ bytes }) => bytes.toString());
   return { lines, intact: store.journal.check(id).issues.length === 0 };
 }
 

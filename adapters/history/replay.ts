@@ -6,6 +6,7 @@ import type { Project } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
 import { damaged } from "../../journal/store-errors.js";
 import { catchUp } from "../../journal/views.js";
+import { countEmbeddings } from "../memory/embeddings.js";
 import { VIEWS } from "./views.js";
 
 /** What a replay went through. */
@@ -14,20 +15,23 @@ export interface Replay {
   runs: number;
   blobs: number;
   views: string[];
+  /** The models whose embeddings were dropped. Only the model can make them again. */
+  dropped_embeddings: string[];
 }
 
 /** Drops every index, cache and view, and builds them again from the events and packs alone. */
 export function replay(project: Project): Replay {
   using store = new Store(project);
   const views = VIEWS.map(({ name }) => name);
-  if (store.journal.position() === 0) return { events: 0, runs: 0, blobs: 0, views };
+  if (store.journal.position() === 0) return { events: 0, runs: 0, blobs: 0, views, dropped_embeddings: [] };
+  const dropped_embeddings = Object.keys(countEmbeddings(store));
   // One transaction, so that no reader and no crash ever meets half an index.
   const counts = store.commit(() => {
     for (const table of ["spans", "keys", "blobs", "views", "stats"] as const) store.database.clear(table);
     return { ...indexEvents(store), blobs: indexPacks(store) };
   });
   catchUp(store, VIEWS);
-  return { ...counts, views };
+  return { ...counts, views, dropped_embeddings };
 }
 
 function indexEvents(store: Store): Pick<Replay, "events" | "runs"> {

@@ -1,6 +1,7 @@
 import type { Evidence } from "../../cortex/memory.js";
 import type { JournalEvent } from "../../journal/envelope.js";
 import { JournalError } from "../../journal/errors.js";
+import { loadTrust } from "../../journal/seals/trust.js";
 import type { Store } from "../../journal/store.js";
 import { byTheRun } from "../../projections/changes.js";
 import { type Card, type Circumstances, cardOf, factsOf } from "../../projections/memory/card.js";
@@ -23,6 +24,7 @@ export class VerifiedRuns implements Evidence {
   readonly #rollbacksOf: (run: string) => string[];
   readonly #readings = new Map<string, Reading>();
   readonly #warnings = new Set<string>();
+  readonly #trust = loadTrust();
 
   /** `rollbacksOf` only suggests runs. What each of them did is read from its own events. */
   constructor(store: Store, rollbacksOf: (run: string) => string[]) {
@@ -118,7 +120,7 @@ export class VerifiedRuns implements Evidence {
   }
 
   #verify(run: string): Reading {
-    const { issues, trusted } = verifyRun(this.#store, run);
+    const { issues, trusted } = verifyRun(this.#store, run, undefined, this.#trust);
     const hint = `See "agentdiff verify ${run}".`;
     const [issue] = issues;
     if (issue)

@@ -5,6 +5,7 @@ import type { Project } from "../../journal/location.js";
 import { redactText } from "../../journal/redact.js";
 import { Store } from "../../journal/store.js";
 import { leasedRuns } from "../transaction/lease.js";
+import { SEARCH_LIMIT } from "./defaults.js";
 import { neighboursOf } from "./embeddings.js";
 import { openMemory, type StoredMemory } from "./open.js";
 
@@ -47,7 +48,13 @@ export async function findHits(
   store: Store,
   memory: StoredMemory,
   query: string,
-  { limit = 5, embeddingModel: model, embeddingEndpoint: endpoint, signal, ...options }: SearchOptions,
+  {
+    limit = SEARCH_LIMIT,
+    embeddingModel: model,
+    embeddingEndpoint: endpoint,
+    signal,
+    ...options
+  }: SearchOptions,
 ): Promise<Hit[]> {
   requireText(query);
   requireCount(limit, "a limit");

@@ -16,7 +16,7 @@ const PRIOR_RUNS = 20;
 const STRENGTH: Record<Concept["kind"], number> = { word: 1, path: 2, compound: 0.7, vague: 0.25 };
 const SYNONYM_STRENGTH = 0.6;
 /** A hit covers this share of the weight of the question's most telling words. */
-const LEAST_COVERAGE = 0.3;
+const LEAST_COVERAGE = 0.275;
 const TELLING_WORDS = 6;
 
 export interface Match {

@@ -15,6 +15,8 @@ const { values: flags } = parseArgs({
 });
 const queries = flags.tuning ? TUNING : HELD_OUT;
 const folder = mkdtempSync(join(tmpdir(), "recall-bench-"));
+// The runs are signed, and not with the user's own key.
+process.env.XDG_CONFIG_HOME = folder;
 try {
   const project = { root: join(folder, "shop"), home: folder };
   const runs = writeCorpus(project);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { damaged } from "../../../journal/store-errors.js";
 import { readEnvelopes } from "../../history/events.js";
 import { findProject } from "../../project.js";
-import { type CommonOptions, defineCommand } from "../options.js";
+import { type CommonOptions, defineCommand, wholeNumber } from "../options.js";
 import { escapeJson, printLines } from "../terminal.js";
 
 export function register(program: Command): void {
@@ -11,11 +11,13 @@ export function register(program: Command): void {
     "events <run>",
     "print a run's events, one JSON envelope a line",
     "agentdiff events latest | jq .type",
-  ).action(events);
+  )
+    .option("--index <number>", "only this event, as a citation RUN#INDEX names it", wholeNumber)
+    .action(events);
 }
 
-function events(run: string, flags: CommonOptions): void {
-  const { lines, intact } = readEnvelopes(findProject(flags), run);
+function events(run: string, flags: CommonOptions & { index?: number }): void {
+  const { lines, intact } = readEnvelopes(findProject(flags), run, flags.index);
   // A pipe gets the very bytes that were hashed.
   printLines(process.stdout.isTTY ? lines.map(escapeJson) : lines);
   if (!intact) throw damaged(`These events fail verification; "agentdiff verify ${run}" names which.`);

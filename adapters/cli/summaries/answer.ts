@@ -1,0 +1,79 @@
+import { openingCommand } from "../../../cortex/citations.js";
+import { shellQuote } from "../../../projections/shell-quote.js";
+import { counted } from "../../../projections/units.js";
+import type { Answer, AskPreview } from "../../ask/ask.js";
+import { escapeBlock, escapeJson, escapeLine, type Paint } from "../terminal.js";
+
+/** Prints an answer as it arrives, escaped, and ends its last line. */
+export function answerPrinter(): { write: (text: string) => void; end: () => void } {
+  let held = "";
+  let isMidLine = false;
+  const print = (text: string): void => {
+    if (text === "") return;
+    process.stdout.write(escapeBlock(text.replaceAll("\r\n", "\n")));
+    isMidLine = !text.endsWith("\n");
+  };
+  return {
+    write(text) {
+      // Half a surrogate pair, or of a CRLF, waits for the other half.
+      const all = held + text;
+      held = /[\r\ud800-\udbff]$/.exec(all)?.[0] ?? "";
+      print(all.slice(0, all.length - held.length));
+    },
+    end() {
+      print(held);
+      if (isMidLine) print("\n");
+    },
+  };
+}
+
+/** What follows the text of an answer. */
+export function answerLines(answer: Answer, paint: Paint, flags = ""): string[] {
+  const { citations, provider, model, usage, response_id, run_id } = answer;
+  const sources = citations.map(({ ref, valid }) =>
+    valid
+      ? `  [${ref}]  ${paint("cyan", openingCommand(ref) + flags)}`
+      : `  [${escapeLine(ref)}]  ${paint("red", "INVALID: not in the evidence that was sent")}`,
+  );
+  return [
+    "",
+    ...(sources.length > 0 ? [paint("bold", "Sources:"), ...sources] : []),
+    `Grounded: ${answer.grounded ? paint("green", "yes") : `${paint("yellow", "no")} (${whyUngrounded(answer)})`}`,
+    escapeLine(`Model: ${model ?? "unknown"}, through ${provider}`),
+    `Tokens: ${usage.input ?? "unknown"} in, ${usage.output ?? "unknown"} out`,
+    ...(provider === "openai-api" && response_id ? [`Response: ${escapeLine(response_id)}`] : []),
+    `Run: ${run_id}`,
+  ];
+}
+
+export function previewLines({ provider, request, system, prompt }: AskPreview, paint: Paint): string[] {
+  const heading = (text: string): string[] => ["", paint("bold", text)];
+  const start = `Dry run: nothing is sent to ${provider}.`;
+  if (request.transport === "process") {
+    const env = Object.entries(request.env).map(([name, value]) => `${name}=${shellQuote([value])} `);
+    const command = env.join("") + shellQuote(request.argv);
+    return [start, ...heading("Command:"), command, ...heading("Its input:"), escapeBlock(request.stdin)];
+  }
+  // The two long texts are shown as they read, and not a second time as JSON strings.
+  const marks = new Map([
+    [system, "(the instructions below)"],
+    [prompt, "(the prompt below)"],
+  ]);
+  const abridge = (_: string, value: unknown): unknown =>
+    (typeof value === "string" && marks.get(value)) || value;
+  return [
+    start,
+    ...heading(`POST ${escapeLine(request.url)}`),
+    escapeJson(JSON.stringify(request.body, abridge, 2)),
+    ...heading("Instructions:"),
+    system,
+    ...heading("Prompt:"),
+    escapeBlock(prompt),
+  ];
+}
+
+function whyUngrounded({ citations, evidence }: Answer): string {
+  const invalid = citations.filter(({ valid }) => !valid).length;
+  if (invalid > 0) return counted(invalid, "invalid citation");
+  return evidence.length > 0 ? "the answer cites nothing" : "no relevant memory was sent";
+}

@@ -1,0 +1,40 @@
+import type { Citation } from "../journal/events/ask.js";
+
+const BRACKETED = /[[【]([^[\]【】]{1,600})[\]】]/g;
+/** Whatever sets out to name a run, well formed or not. `[1]`, `[x]` and `list[index]` do not. */
+const REFERENCE = /\b(?:\d{8}T\d{4,6}Z?[\w-]*|[0-9a-f]{12}\b|run[-_]\d[\w-]*)(?:#[\w-]*)?|(?<=[,;] ?)#\d+/g;
+
+export interface Grounding {
+  /** Each once, in the order of the answer. */
+  citations: Citation[];
+  /** At least one citation, and none invalid. It does not say that the evidence supports the claim. */
+  grounded: boolean;
+}
+
+/** Checks an answer's citations against those of the pack that was sent. A run is valid if any of its facts is. */
+export function checkCitations(answer: string, sent: readonly string[]): Grounding {
+  const known = new Set([...sent, ...sent.map(runOf)]);
+  const refs = [...answer.matchAll(BRACKETED)].flatMap(([, inside = ""]) => referencesIn(inside));
+  const citations = [...new Set(refs)].map((ref) => ({ ref, valid: known.has(ref) }));
+  return { citations, grounded: citations.length > 0 && citations.every(({ valid }) => valid) };
+}
+
+/** The command that shows what a valid citation names. */
+export function openingCommand(ref: string): string {
+  const [run, index] = ref.split("#");
+  return index === undefined ? `agentdiff inspect ${run}` : `agentdiff events ${run} --index ${index}`;
+}
+
+/** In `[RUN#3, #5]`, the second is of the same run. */
+function referencesIn(text: string): string[] {
+  let run = "";
+  return (text.match(REFERENCE) ?? []).flatMap((ref) => {
+    if (ref.startsWith("#")) return run === "" ? [] : run + ref;
+    run = runOf(ref);
+    return ref;
+  });
+}
+
+function runOf(ref: string): string {
+  return ref.replace(/#.*/, "");
+}

@@ -1,0 +1,36 @@
+import { byPath, type Mark } from "../../projections/memory/fragile.js";
+import type { Memory } from "../memory.js";
+import { type Fact, PRIORITY } from "./facts.js";
+import { quote } from "./quote.js";
+
+const RECENT_MARKS = 500;
+const MOST_PATHS = 5;
+const MOST_LOOKUPS = 40;
+const MARKS_PER_PATH = 2;
+
+const CAUSES: Record<Mark["cause"], string> = {
+  denied: "a change to it was denied",
+  rolled_back: "a change to it was rolled back",
+  conflict: "a rollback met a conflict there",
+};
+
+/** The trouble that these paths have seen, and with `others`, that of the most troubled paths of late. */
+export function fragileFacts({ index, evidence }: Memory, paths: readonly string[], others: boolean): Fact[] {
+  const troubled = others ? byPath(index.marks(RECENT_MARKS)).map(([path]) => path) : [];
+  const isReal = (mark: Mark): boolean =>
+    evidence
+      .marks(mark.run)
+      .some(({ path, cause, event }) => path === mark.path && cause === mark.cause && event === mark.event);
+  const found: Mark[][] = [];
+  for (const path of new Set([...paths.slice(0, MOST_LOOKUPS), ...troubled.slice(0, MOST_LOOKUPS)])) {
+    const marks = index.marks(MARKS_PER_PATH, path).filter(isReal);
+    if (marks.length > 0 && found.push(marks) === MOST_PATHS) break;
+  }
+  return found.flatMap((marks) =>
+    marks.map(({ path, cause, run, event }, age) => ({
+      ref: `${run}#${event}`,
+      text: `FRAGILE PATH ${quote(path)}: ${CAUSES[cause]}`,
+      priority: age === 0 && paths.includes(path) ? PRIORITY.context : PRIORITY.excerpt,
+    })),
+  );
+}
