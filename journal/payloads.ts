@@ -6,6 +6,12 @@ import type { Payload } from "./events/transcript.js";
 /** Arguments up to this length stay in their event, so that a run is still legible after its content expires. */
 const INLINE_ARGS = 1024;
 
+/** The key of a write or an edit, a here-document, or the head of a patch. */
+const FILE_CONTENT = [
+  /"((old|new|file|insert)_?(string|str|text|source|content)|contents?|text|edits|patch|diff)\\?"\s*:/i,
+  /<<-?\s*\\{0,2}['"]?\w|\*\*\* (Add|Update) File:|\+\+\+ \S/,
+];
+
 type AnyEvent = Draft | JournalEvent;
 
 /** Returns the event with its payload, if it has one, replaced. */
@@ -31,14 +37,24 @@ export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: 
 export function stow(content: ContentStore, draft: Draft): Draft {
   const inline = draft.type === "tool.requested" ? INLINE_ARGS : 0;
   return mapPayload(draft, (payload) => {
-    if (!("text" in payload) || payload.text.length <= inline) return payload;
+    // Nothing can be taken out of a hashed event, and a capsule must be able to leave file content behind.
+    if (!("text" in payload) || (payload.text.length <= inline && !carriesFileContent(payload.text)))
+      return payload;
     const bytes = Buffer.from(payload.text);
     return { blob: content.put(bytes), size: bytes.length };
   });
 }
 
+/** Whether a call's arguments hold text for a file. */
+export function carriesFileContent(args: string): boolean {
+  return FILE_CONTENT.some((sign) => sign.test(args));
+}
+
 /** Brings an event's text back. A payload whose content has expired stays an address. */
-export function hydrate<Event extends AnyEvent>(content: ContentStore, event: Event): Event {
+export function hydrate<Event extends AnyEvent>(
+  content: Pick<ContentStore, "has" | "read">,
+  event: Event,
+): Event {
   return mapPayload(event, (payload) =>
     "blob" in payload && content.has(payload.blob)
       ? { text: content.read(payload.blob).toString() }

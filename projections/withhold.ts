@@ -2,6 +2,7 @@
 // such a file or reads from it is left out whole, whether the call is recorded live or imported.
 import type { Payload, Surface, TranscriptEvent } from "../journal/events/transcript.js";
 import { isObject } from "../journal/exact-json.js";
+import { carriesFileContent } from "../journal/payloads.js";
 import { redactJsonText } from "../journal/redact.js";
 import { isSensitivePath } from "../journal/sensitive.js";
 import { names } from "./surface/argv.js";
@@ -63,6 +64,9 @@ export function withholdTranscript(events: readonly TranscriptEvent[]): Transcri
     if (exposed.args) {
       const surface = surfaceOf(tool, redactJsonText(text));
       kept.set(args, { text: withholdArgs(text, surface), surface: withoutContent(surface) });
+    } else if (carriesFileContent(text)) {
+      // A capsule leaves these arguments out, and must still say what the call touched.
+      kept.set(args, { text, surface: surfaceOf(tool, redactJsonText(text)) });
     }
     if (exposed.result && status !== "unanswered")
       kept.set(result, { text: withholdResult(textOf(result) ?? "", true) });
