@@ -16,7 +16,7 @@ export function contentOf(events: readonly JournalEvent[]): Map<string, string> 
   return used;
 }
 
-function mutationsIn(event: JournalEvent): readonly Mutation[] {
+export function mutationsIn(event: JournalEvent): readonly Mutation[] {
   if (event.type === "file.changed") return [event.data];
   return event.type === "rollback.planned" ? event.data.steps : [];
 }

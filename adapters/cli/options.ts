@@ -95,3 +95,10 @@ export function pathsFromHere(root: string, paths: readonly string[] = []): stri
     return isBelowRoot && isLocal ? here : path;
   });
 }
+
+/** Adds the flags of the commands that check or take in signed runs. */
+export function withTrustOptions(command: Command): Command {
+  return command
+    .option("--trust <keyfile>", "also trust these keys, and require a trusted signer (repeatable)", collect)
+    .option("--require-trusted", "require that a trusted key has signed");
+}

@@ -18,6 +18,7 @@ const COMMANDS: Record<string, Loader> = {
   cleanup: () => import("./commands/cleanup.js"),
   replay: () => import("./commands/replay.js"),
   doctor: () => import("./commands/doctor.js"),
+  export: () => import("./commands/export.js"),
   keys: () => import("./commands/keys.js"),
   policy: () => import("./commands/policy.js"),
   import: () => import("./commands/import.js"),

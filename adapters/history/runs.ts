@@ -1,3 +1,4 @@
+import type { JournalEvent } from "../../journal/envelope.js";
 import { JournalError } from "../../journal/errors.js";
 import type { RunKind } from "../../journal/events/run.js";
 import type { BlastRadius } from "../../journal/events/score.js";
@@ -90,10 +91,14 @@ export function resolveRun(store: Store, reference: string): string {
 
 /** Reads a run. Throws if its events fail verification. */
 export function loadRun(store: Store, reference: string): Run {
-  const id = resolveRun(store, reference);
+  return foldRun(sealedEvents(store, resolveRun(store, reference)));
+}
+
+/** A run's events. Throws if they fail verification, or do not end where the run was sealed. */
+export function sealedEvents(store: Store, id: string): JournalEvent[] {
   const events = store.journal.read(id);
   const seal = store.entry("run.sealed", id)?.data;
   if (events.length === 0 || (seal && events.at(-1)?.hash !== seal.head))
     throw damaged(`Run ${id} does not end at its seal.`);
-  return foldRun(events);
+  return events;
 }

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { isCapsuleFile } from "../../journal/capsule/sniff.js";
 import { JournalError } from "../../journal/errors.js";
 import type { Comparison } from "../../projections/rundiff/report.js";
 import { compareSides, type RunSide } from "../../projections/rundiff/rundiff.js";
@@ -20,7 +21,7 @@ const RUN_REFERENCE = /^(latest|[\da-fTZ-]+)$/;
 
 /**
  * Compares the behaviour of two runs, and their effects if both were recorded. Each is a transcript file,
- * "-" for standard input, or a recorded run: its id, a unique prefix or suffix, or `latest`.
+ * "-" for standard input, a capsule, or a recorded run: its id, a unique prefix or suffix, or `latest`.
  */
 export async function compareRuns(
   baseline: string,
@@ -44,6 +45,6 @@ export async function compareRuns(
 async function resolveSide(name: string, options: CompareOptions): Promise<RunSide> {
   const isFile =
     name === "-" || !RUN_REFERENCE.test(name) || statSync(name, { throwIfNoEntry: false })?.isFile();
-  if (isFile) return readTranscript(name, options.format);
+  if (isFile && !isCapsuleFile(name)) return readTranscript(name, options.format);
   return (await import("./recorded.js")).readRecordedSide(name, options);
 }

@@ -6,6 +6,7 @@ import { compareAnswers } from "./answer.js";
 import { compareCalls } from "./calls.js";
 import { compareEffects, effectsDiffer, type RunEffects } from "./effects.js";
 import { ignoreKeys } from "./ignore.js";
+import { lendTexts } from "./lend.js";
 import { newSurface } from "./new-surface.js";
 import type { Comparison, Differences, SideSummary } from "./report.js";
 import { Results } from "./results.js";
@@ -78,12 +79,13 @@ export function compareSides(
 function preparer(sides: readonly RunSide[], ignore: IgnoreKey | undefined): (side: RunSide) => Run {
   const maker = new StepMaker(ignore);
   const hasRecorded = sides.some(({ format }) => format === RECORDED);
+  // The journal holds no secrets, so a file's are masked alike, or each would count as a change.
+  const masked = sides.map(({ format, events }) =>
+    hasRecorded && format !== RECORDED ? events.map(redactEvent).filter(isTranscriptEvent) : events,
+  );
+  const events = hasRecorded ? lendTexts(masked) : masked;
   return (side) => {
-    // The journal holds no secrets, so a file's are masked alike, or each would count as a change.
-    const masks = hasRecorded && side.format !== RECORDED;
-    const transcript = foldTranscript(
-      masks ? side.events.map(redactEvent).filter(isTranscriptEvent) : side.events,
-    );
+    const transcript = foldTranscript(events[sides.indexOf(side)] ?? []);
     return { ...side, transcript, steps: maker.stepsOf(transcript.calls) };
   };
 }
@@ -117,6 +119,8 @@ function warningsOf({ source, warnings, transcript }: Run): string[] {
   return [
     ...warnings,
     ...(orphans > 0 ? [`results that answer no call are left out: ${orphans}`] : []),
-    ...(expired > 0 ? [`texts that have expired are compared by their hash alone: ${expired}`] : []),
+    ...(expired > 0
+      ? [`texts that have expired or were left out are compared by their hash alone: ${expired}`]
+      : []),
   ].map((warning) => `${source}: ${warning}`);
 }

@@ -1,21 +1,27 @@
 import { type Command, Option } from "commander";
+import { isCapsuleFile } from "../../../journal/capsule/sniff.js";
+import { JournalError } from "../../../journal/errors.js";
+import type { TrustOptions } from "../../capsules/import.js";
 import { findProject } from "../../project.js";
 import { TRANSCRIPT_FORMATS, type TranscriptFormat } from "../../transcripts/formats.js";
 import type { TranscriptImport } from "../../transcripts/import.js";
-import { type CommonOptions, defineCommand, locationFlags, present } from "../options.js";
+import { type CommonOptions, defineCommand, locationFlags, present, withTrustOptions } from "../options.js";
+import { importLines } from "../summaries/capsule.js";
 import { type Paint, warn } from "../terminal.js";
 
-interface ImportFlags extends CommonOptions {
+interface ImportFlags extends CommonOptions, TrustOptions {
   inputFormat: TranscriptFormat | "auto";
   task?: string;
 }
 
 export function register(program: Command): void {
-  defineCommand(
-    program,
-    "import <file>",
-    "add an agent's transcript to the journal as a run",
-    "agentdiff import session.jsonl",
+  withTrustOptions(
+    defineCommand(
+      program,
+      "import <file>",
+      "add a capsule, or an agent's transcript, to the journal as a run",
+      "agentdiff import session.jsonl",
+    ),
   )
     .addOption(
       new Option("--input-format <format>", "the transcript's format")
@@ -27,6 +33,20 @@ export function register(program: Command): void {
 }
 
 async function importFile(file: string, flags: ImportFlags): Promise<void> {
+  // Only a capsule can be signed, so whoever asks for trust must not get a transcript imported.
+  if (!isCapsuleFile(file) && !flags.trust && !flags.requireTrusted) return fromTranscript(file, flags);
+  if (flags.task !== undefined || flags.inputFormat !== "auto") {
+    throw new JournalError("usage", "A capsule is imported as it was sealed.", {
+      hint: "Leave out --task and --input-format.",
+    });
+  }
+  const { importCapsule } = await import("../../capsules/import.js");
+  present(flags, importCapsule(findProject(flags), file, flags), (result, paint) =>
+    importLines(result, paint, locationFlags(flags)),
+  );
+}
+
+async function fromTranscript(file: string, flags: ImportFlags): Promise<void> {
   const { importTranscript } = await import("../../transcripts/import.js");
   const result = await importTranscript(findProject(flags), file, {
     format: flags.inputFormat,

@@ -1,9 +1,12 @@
 import { type Command, Option } from "commander";
+import { JournalError } from "../../../journal/errors.js";
+import type { Project } from "../../../journal/location.js";
 import type { RunResult } from "../../../projections/result.js";
+import type { CapsuleExport } from "../../capsules/export.js";
 import { findProject } from "../../project.js";
 import { runCommand } from "../../transaction/run-command.js";
 import type { RuntimeOptions } from "../../transaction/runtime.js";
-import { EXIT } from "../exit.js";
+import { EXIT, reportError } from "../exit.js";
 import {
   type CommonOptions,
   defineCommand,
@@ -12,8 +15,9 @@ import {
   present,
   wantsJson,
 } from "../options.js";
+import { exportLines } from "../summaries/capsule.js";
 import { runLines } from "../summaries/run.js";
-import { escapeLine } from "../terminal.js";
+import { escapeLine, warn } from "../terminal.js";
 
 type Gate = "never" | "review" | "deny";
 
@@ -24,6 +28,8 @@ interface RunFlags extends CommonOptions, RuntimeOptions {
   failOn: Gate;
   rehash?: boolean;
   transcript?: string;
+  export?: string;
+  withContents?: boolean;
 }
 
 export function register(program: Command): void {
@@ -46,6 +52,8 @@ export function register(program: Command): void {
     )
     .option("--rehash", "read every file again, instead of trusting timestamps")
     .option("--transcript <file>", "attach the transcript that the command writes to this file")
+    .option("--export <file>", "write the run to a capsule, however it ends")
+    .option("--with-contents", "with --export, include changed files and tool results")
     .addOption(
       new Option("--runtime <runtime>", "srt runs the command in a sandbox")
         .choices(["local", "srt"])
@@ -59,7 +67,9 @@ export function register(program: Command): void {
 async function run(argv: string[], flags: RunFlags): Promise<void> {
   const { task, policy, timeout, rehash, runtime, srtExecutable, srtSettings } = flags;
   const stdout = wantsJson(flags) ? "stderr" : "inherit";
-  const result = await runCommand(findProject(flags), argv, {
+  const project = findProject(flags);
+  const exportRun = await prepareExport(project, flags);
+  const result = await runCommand(project, argv, {
     task,
     policy,
     timeoutSeconds: timeout,
@@ -71,11 +81,39 @@ async function run(argv: string[], flags: RunFlags): Promise<void> {
     srtSettings,
   });
   process.exitCode = exitCodeOf(result, flags.failOn);
+  const capsule = exportRun?.(result.run_id);
   if (result.status === "error")
     process.stderr.write(`agentdiff: ${escapeLine(result.execution_error ?? "")}\n`);
-  present(flags, result, (_, paint) =>
-    result.status === "error" ? [] : runLines(result, paint, locationFlags(flags)),
-  );
+  present(flags, { ...result, capsule }, (_, paint) => [
+    ...(result.status === "error" ? [] : runLines(result, paint, locationFlags(flags))),
+    ...(capsule ? ["", ...exportLines(capsule)] : []),
+  ]);
+}
+
+/** A bad destination is refused before the agent starts. A later failure hides neither the result nor its exit code. */
+async function prepareExport(
+  project: Project,
+  flags: RunFlags,
+): Promise<((run: string) => CapsuleExport | undefined) | undefined> {
+  if (flags.export === undefined) {
+    if (!flags.withContents) return undefined;
+    throw new JournalError("usage", "--with-contents says what goes into a capsule.", {
+      hint: "Add --export FILE.",
+    });
+  }
+  const { checkDestination, exportCapsule } = await import("../../capsules/export.js");
+  const path = checkDestination(flags.export);
+  return (id) => {
+    try {
+      const written = exportCapsule(project, id, path, flags);
+      for (const warning of written.warnings) warn(warning);
+      return written;
+    } catch (error) {
+      const code = reportError("agentdiff", error);
+      process.exitCode ||= code;
+      return undefined;
+    }
+  };
 }
 
 function exitCodeOf({ status, safety_outcome, runtime }: RunResult, gate: Gate): number {

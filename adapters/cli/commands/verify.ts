@@ -1,11 +1,14 @@
 import type { Command } from "commander";
 import { errnoOf } from "../../../journal/errors.js";
 import type { Project } from "../../../journal/location.js";
+import { namesFile } from "../../capsules/evidence.js";
+import { verifyCapsule } from "../../capsules/verify.js";
 import { inspectRun } from "../../history/inspect.js";
-import { type VerifyOptions, verify } from "../../history/verify.js";
+import { type Verification, type VerifyOptions, verify } from "../../history/verify.js";
 import { findProject } from "../../project.js";
 import { EXIT } from "../exit.js";
-import { type CommonOptions, collect, defineCommand, present } from "../options.js";
+import { type CommonOptions, defineCommand, present, withTrustOptions } from "../options.js";
+import { capsuleLines } from "../summaries/capsule.js";
 import { statusLine } from "../summaries/run.js";
 import { integrityLines } from "../summaries/verification.js";
 import type { Paint } from "../terminal.js";
@@ -13,32 +16,39 @@ import type { Paint } from "../terminal.js";
 type VerifyFlags = CommonOptions & VerifyOptions & { requireTrusted?: boolean };
 
 export function register(program: Command): void {
-  defineCommand(
-    program,
-    "verify [run]",
-    "check a run, or with no argument the whole store",
-    "agentdiff verify latest",
+  withTrustOptions(
+    defineCommand(
+      program,
+      "verify [run|capsule]",
+      "check a run or a capsule, or with no argument the whole store",
+      "agentdiff verify run.capsule --trust ci.pub",
+    ),
   )
     .option("--expect-head <hash>", "fail unless the history ends in this hash")
-    .option(
-      "--trust <keyfile>",
-      "also trust these keys, and fail unless the signer is trusted (repeatable)",
-      collect,
-    )
-    .option("--require-trusted", "fail unless the signer is trusted")
     .action(check);
 }
 
-function check(run: string | undefined, flags: VerifyFlags): void {
+function check(name: string | undefined, flags: VerifyFlags): void {
+  const { ok, trusted } =
+    name !== undefined && namesFile(name) ? checkCapsule(name, flags) : checkStored(name, flags);
+  if (!ok || ((flags.trust || flags.requireTrusted) && !trusted)) process.exitCode = EXIT.unverified;
+}
+
+function checkCapsule(path: string, flags: VerifyFlags): Verification {
+  const result = verifyCapsule(path, flags);
+  present(flags, result, capsuleLines);
+  return result;
+}
+
+function checkStored(run: string | undefined, flags: VerifyFlags): Verification {
   const project = findProject(flags);
   const result = verify(project, run, flags);
-  if (!result.ok || ((flags.trust || flags.requireTrusted) && !result.trusted))
-    process.exitCode = EXIT.unverified;
   present(flags, result, (_, paint) => [
     ...(run === undefined ? [] : outcomeLines(project, run, paint)),
     ...integrityLines(result, paint, run === undefined ? "Store" : "Capsule"),
     `Head: ${result.head ?? "none, as nothing is recorded"}`,
   ]);
+  return result;
 }
 
 /** A run can be too damaged to have an outcome, and its issues must be shown all the same. */

@@ -42,7 +42,10 @@ export function runLines(result: RunResult, paint: Paint, flags = ""): string[] 
   ];
 }
 
-export function statusLine({ status, safety_outcome }: RunResult, paint: Paint): string {
+export function statusLine(
+  { status, safety_outcome }: Pick<RunResult, "status" | "safety_outcome">,
+  paint: Paint,
+): string {
   return `Status: ${paint(statusStyle(status), status)} (${safety_outcome})`;
 }
 

@@ -10,6 +10,7 @@ import { closeRun, openRun } from "../../../adapters/transaction/start.js";
 import { readKeyFile } from "../../../journal/seals/key-file.js";
 import { signatureHolds } from "../../../journal/seals/seal.js";
 import { Store } from "../../../journal/store.js";
+import { fileOf, newProject } from "../../support/capsules.js";
 import { AGENTDIFF, makeProject, tempDir } from "../../support/project.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -18,14 +19,8 @@ const becomeNewUser = () => vi.stubEnv("XDG_CONFIG_HOME", tempDir());
 const newPem = () =>
   generateKeyPairSync("ed25519").privateKey.export({ format: "pem", type: "pkcs8" }).toString();
 
-function fileOf(content) {
-  const path = join(tempDir(), "key.pub");
-  writeFileSync(path, content);
-  return path;
-}
-
 function sealedRun() {
-  const project = { root: tempDir(), home: tempDir() };
+  const project = newProject();
   using store = new Store(project);
   const id = openRun(store, { kind: "import" });
   closeRun(store, id, [], { execution: "ok" });

@@ -1,0 +1,84 @@
+import { statSync } from "node:fs";
+import type { Omission } from "../../journal/capsule/format.js";
+import type { JournalEvent } from "../../journal/envelope.js";
+import { hydrate } from "../../journal/payloads.js";
+import { loadTrust, type Trust } from "../../journal/seals/trust.js";
+import { Store } from "../../journal/store.js";
+import type { Contents } from "../../projections/patch.js";
+import { foldRun, type Run } from "../../projections/run.js";
+import { storedContents } from "../history/diff.js";
+import { resolveRun, sealedEvents } from "../history/runs.js";
+import { type Verification, type VerifyOptions, verifyRun } from "../history/verify.js";
+import { findProject, type ProjectOptions } from "../project.js";
+import { isLive } from "../transaction/lease.js";
+import { openCapsule } from "./capsule.js";
+import { integrityOf } from "./verify.js";
+
+/** One run, from the store or from a capsule. Dispose of it when its contents have been read. */
+export interface Evidence extends Disposable {
+  /** Only a run that was `recorded` in this store can be rolled back. */
+  origin: "recorded" | "imported" | "capsule";
+  /** Verified, and with the text of prompts and results wherever it is at hand. */
+  events: JournalEvent[];
+  run: Run;
+  live: boolean;
+  integrity: Verification;
+  /** The changed files, for `patchesOf`. */
+  contents: Contents;
+  /** Why a capsule lacks the content at an address. */
+  omitted: ReadonlyMap<string, Omission>;
+}
+
+/** Opens a capsule, which needs no store, or a run by its id, a prefix, a suffix or `latest`. Throws if its events fail verification. */
+export function openEvidence(
+  reference: string,
+  options: ProjectOptions & Pick<VerifyOptions, "trust"> = {},
+): Evidence {
+  const trust = loadTrust(options.trust);
+  if (namesFile(reference)) return fromCapsule(reference, trust);
+  const store = new Store(findProject(options));
+  try {
+    return fromStore(store, resolveRun(store, reference), trust);
+  } catch (error) {
+    store.release();
+    throw error;
+  }
+}
+
+/** A file comes before a run of the same name, and no run's name has a slash or a dot. */
+export function namesFile(reference: string): boolean {
+  return /[./]/.test(reference) || statSync(reference, { throwIfNoEntry: false })?.isFile() === true;
+}
+
+function fromCapsule(path: string, trust: Trust): Evidence {
+  const capsule = openCapsule(path);
+  const events = capsule.events.map((event) => hydrate(capsule, event));
+  return {
+    origin: "capsule",
+    events,
+    run: foldRun(events),
+    live: false,
+    integrity: integrityOf(capsule, trust),
+    contents: {
+      read: ({ hash }) => (capsule.has(hash) ? capsule.read(hash) : undefined),
+      isCopyOfSecret: ({ hash }) => capsule.omitted.get(hash) === "sensitive",
+    },
+    omitted: capsule.omitted,
+    [Symbol.dispose]: () => capsule[Symbol.dispose](),
+  };
+}
+
+function fromStore(store: Store, id: string, trust: Trust): Evidence {
+  const live = isLive(store, id);
+  const events = sealedEvents(store, id).map((event) => hydrate(store.content, event));
+  return {
+    origin: store.entry("run.imported", id) ? "imported" : "recorded",
+    events,
+    run: foldRun(events),
+    live,
+    integrity: verifyRun(store, id, undefined, trust),
+    contents: storedContents(store.content),
+    omitted: new Map(),
+    [Symbol.dispose]: () => store.release(),
+  };
+}

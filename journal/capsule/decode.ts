@@ -1,0 +1,108 @@
+import { readChain } from "../chain.js";
+import type { EventRecord, JournalEvent } from "../envelope.js";
+import { JournalError } from "../errors.js";
+import type { Seal } from "../events/store.js";
+import { sha256 } from "../hash.js";
+import { signatureHolds } from "../seals/seal.js";
+import {
+  CAPSULE_VERSION,
+  CapsuleFault,
+  checkSize,
+  entrySchema,
+  headerSchema,
+  type Omission,
+  versionSchema,
+} from "./format.js";
+import { type Lines, type Mark, parseExactly } from "./lines.js";
+import { isRunId, vetRun } from "./vet.js";
+
+/** What a capsule was found to hold. Its content stays in the file. */
+export interface Decoded {
+  seal: Seal;
+  envelopes: Buffer[];
+  events: JournalEvent[];
+  carried: Map<string, Mark & { size: number }>;
+  omitted: Map<string, Omission>;
+}
+
+/** The content that a run's events name. */
+type References = (events: readonly JournalEvent[]) => ReadonlyMap<string, unknown>;
+
+/** Reads and checks every byte. Throws a `CapsuleFault` at the first thing that is wrong. */
+export function decodeCapsule(lines: Lines, referencesOf: References): Decoded {
+  const seal = readSeal(lines);
+  const run = readRun(lines, seal);
+  return { seal, ...run, ...readContent(lines, referencesOf(run.events)) };
+}
+
+function readSeal(lines: Lines): Seal {
+  const json = parseExactly(lines.next());
+  const version = versionSchema.safeParse(json).data?.version;
+  if (version === undefined) throw lines.fault("this is not the header of a capsule");
+  if (version > CAPSULE_VERSION) {
+    throw new JournalError(
+      "bad-input",
+      `The capsule ${lines.name} has format ${version}; this release reads ${CAPSULE_VERSION}.`,
+      { hint: "Upgrade agentdiff-journal." },
+    );
+  }
+  const header = headerSchema.safeParse(json).data;
+  if (!header) throw lines.fault("the header is damaged");
+  const { format: _format, version: _version, ...seal } = header;
+  if (!isRunId(seal.run)) throw lines.fault("the run's id is not one that a store would give");
+  if ((seal.signer ?? seal.signature) && !signatureHolds(seal))
+    throw lines.fault("the signature on its seal is false");
+  return seal;
+}
+
+function readRun(lines: Lines, { run, length, head }: Seal): Pick<Decoded, "envelopes" | "events"> {
+  const opening = `{"stream":"${run}",`;
+  const records: EventRecord[] = [];
+  for (let size = 0; records.length < length; ) {
+    const bytes = lines.next();
+    size += bytes.length;
+    checkSize(lines.name, size, "events");
+    if (bytes.toString("latin1", 0, opening.length) !== opening || parseExactly(bytes) === undefined)
+      throw lines.fault(`this should be event ${records.length} of the ${length} that were sealed`);
+    records.push({ bytes, hash: sha256(bytes), position: records.length + 1 });
+  }
+  const { events, issues } = readChain(run, records);
+  const unsealed = { path: run, reason: `its events do not end at the sealed head ${head}` };
+  const issue = issues[0] ?? (events.at(-1)?.hash === head ? vetRun(events) : unsealed);
+  if (issue) throw new CapsuleFault(lines.name, issue);
+  return { envelopes: records.map(({ bytes }) => bytes), events };
+}
+
+function readContent(
+  lines: Lines,
+  named: ReadonlyMap<string, unknown>,
+): Pick<Decoded, "carried" | "omitted"> {
+  const { carried, omitted }: Pick<Decoded, "carried" | "omitted"> = {
+    carried: new Map(),
+    omitted: new Map(),
+  };
+  const awaited = new Set(named.keys());
+  while (awaited.size > 0) {
+    const entry = lines.record(entrySchema, "content, or a note that it was left out");
+    if ("end" in entry)
+      throw lines.fault("content that the events name is neither here nor marked as left out");
+    if (!awaited.delete("content" in entry ? entry.content : entry.omitted))
+      throw lines.fault("no event names this content, or it is here twice");
+    if ("omitted" in entry) omitted.set(entry.omitted, entry.reason);
+    else {
+      checkSize(lines.name, lines.mark.offset + entry.size);
+      carried.set(entry.content, { ...lines.mark, size: entry.size });
+      for (const _ of lines.pieces(entry.content, entry.size));
+    }
+  }
+  readEnd(lines);
+  return { carried, omitted };
+}
+
+function readEnd(lines: Lines): void {
+  const checksum = lines.checksum();
+  const entry = lines.record(entrySchema, "the capsule's end");
+  if (!("end" in entry)) throw lines.fault("no event names this content, or it is here twice");
+  if (entry.end !== checksum) throw lines.fault("the file does not match its checksum");
+  if (!lines.atEnd()) throw lines.fault("more follows the capsule's end");
+}

@@ -1,0 +1,50 @@
+// Redaction knows a secret by its name or shape. These are known by where they were found, so they are
+// recognised in a copy that was edited, or in a sentence.
+import { redactText } from "../journal/redact.js";
+
+const VALUE = /[^\s"'`=:,;@<>(){}[\]\\&?|]{6,}/g;
+const ASSIGNMENT = /\b[A-Za-z_]\w{0,80}=["']?[^\s"'`\\]+/g;
+
+/** What a project's sensitive files hold. */
+export interface KnownSecrets {
+  /** Words that are secret wherever they stand. */
+  values: Set<string>;
+  /** `NAME=value`, however plain the value. These give away a copy of the file. */
+  assignments: Set<string>;
+}
+
+export function secretsIn(texts: Iterable<string>): KnownSecrets {
+  const known: KnownSecrets = { values: new Set(), assignments: new Set() };
+  for (const text of texts) {
+    const unmasked = new Set(wordsOf(redactText(text)));
+    for (const word of wordsOf(text))
+      if (unmasked.has(word) ? looksGenerated(word) : !/^[a-z]{0,11}$/.test(word)) known.values.add(word);
+    for (const assignment of text.match(ASSIGNMENT) ?? []) known.assignments.add(assignment);
+  }
+  return known;
+}
+
+export function quotesSecret({ values }: KnownSecrets, text: string): boolean {
+  return values.size > 0 && wordsOf(unescaped(text)).some((word) => values.has(word));
+}
+
+export function quotesAssignment({ assignments }: KnownSecrets, text: string): boolean {
+  return (
+    assignments.size > 0 && (unescaped(text).match(ASSIGNMENT) ?? []).some((found) => assignments.has(found))
+  );
+}
+
+/** Without the marks that prose and diffs put around a word. */
+function wordsOf(text: string): string[] {
+  return (text.match(VALUE) ?? []).map((word) => word.replace(/^[-+*]{1,3}|[.*!]{1,3}$/g, ""));
+}
+
+/** Tool calls are often JSON, where a line starts right after the `n` of an escape. */
+function unescaped(text: string): string {
+  return text.replaceAll(/\\[nrt]/g, "\n").replaceAll('\\"', '"');
+}
+
+/** `us-east-1` and `db2.example.com` are settings, and `x7Kq92mZ` is not. */
+function looksGenerated(word: string): boolean {
+  return word.split(/[-._/]/).some((part) => part.length >= 8 && /\d/.test(part) && /[a-z]/i.test(part));
+}
