@@ -66,6 +66,11 @@ const changed =
   (data) =>
   ({ find }) =>
     Object.assign(find("file.changed").data, data);
+const takeOmission = (content) =>
+  content.splice(
+    content.findIndex(({ omitted }) => omitted),
+    1,
+  )[0];
 const HOSTILE = {
   "a path that climbs out": [changed({ path: "a/../../x" }), "does not stay inside"],
   "an absolute path": [changed({ path: "/tmp/x" }), "does not stay inside"],
@@ -93,9 +98,9 @@ const HOSTILE = {
     ({ content }) => content.push({ content: sha256("x"), size: 1 }, { text: "x" }),
     "no event names",
   ],
-  "content that is unaccounted for": [({ content }) => content.pop(), "neither here nor"],
+  "content that is unaccounted for": [({ content }) => takeOmission(content), "neither here nor"],
   "a blob at a keyed address": [
-    ({ content }) => content.push({ content: content.pop().omitted, size: 4 }, { text: "A=1\n" }),
+    ({ content }) => content.push({ content: takeOmission(content).omitted, size: 4 }, { text: "A=1\n" }),
     "not that of its address",
   ],
   "a blob of 3 GB": [({ content }) => Object.assign(content[0], { size: 3e9 }), "over the limit of 2048 MB"],
