@@ -30,6 +30,8 @@ export { advise } from "./memory/advise.js";
 export { indexMemory } from "./memory/embeddings.js";
 export { type ContextPack, type PackOptions, packContext } from "./memory/pack.js";
 export { type SearchOptions, type SearchResult, searchMemory } from "./memory/search.js";
+export { type Arrival, followTeam, type PullOptions, type PullResult, pullRuns } from "./nats/pull.js";
+export { type PushOptions, type PushResult, pushRuns } from "./nats/push.js";
 export { explainPath } from "./policy/explain.js";
 export { initPolicy } from "./policy/init.js";
 export { validatePolicy } from "./policy/validate.js";

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import type { Cargo, Item } from "../../journal/capsule/encode.js";
 import type { Omission } from "../../journal/capsule/format.js";
 import type { ContentStore } from "../../journal/content/content-store.js";
-import type { JournalEvent } from "../../journal/envelope.js";
 import { JournalError } from "../../journal/errors.js";
 import type { Seal } from "../../journal/events/store.js";
 import { redactText } from "../../journal/redact.js";
@@ -21,6 +20,8 @@ const OVERLAP = 8192;
 export interface Packed extends Cargo {
   /** What stays behind for safety's sake, by the path or event that uses it. */
   withheld: { path: string; reason: Omission }[];
+  /** The events that quote a secret from a sensitive file. */
+  exposed: string[];
   /** What the events give away, which cannot be taken out of them. */
   warnings: string[];
 }
@@ -53,7 +54,10 @@ export function packer(store: Store, withContents: boolean): (id: string) => Pac
         : { hash, size: content.locate(hash)?.size ?? 0, chunks: () => content.chunks(hash) };
     });
     const envelopes = store.journal.records(id).map(({ bytes }) => bytes);
-    return { seal, envelopes, items, withheld, warnings: warningsOf(events, uses.copies, secrets) };
+    const exposed = events
+      .filter(({ data }) => quotesSecret(secrets, JSON.stringify(data)))
+      .map(({ index }) => `${id}#${index}`);
+    return { seal, envelopes, items, withheld, exposed, warnings: warningsOf(uses.copies, exposed) };
   };
 }
 
@@ -95,21 +99,15 @@ function scan(
   return digest.digest("hex") === hash ? undefined : "sensitive";
 }
 
-function warningsOf(
-  events: readonly JournalEvent[],
-  copies: readonly string[],
-  secrets: KnownSecrets,
-): string[] {
-  const quoting =
-    secrets.values.size > 0 ? events.filter(({ data }) => quotesSecret(secrets, JSON.stringify(data))) : [];
+function warningsOf(copies: readonly string[], exposed: readonly string[]): string[] {
   return [
     ...copies.map(
       (path) =>
         `${path} was a copy of a sensitive file. Its content is left out, but the events hold its plain hash, against which a short secret can be guessed.`,
     ),
-    ...quoting.map(
-      ({ stream, index, type }) =>
-        `Event ${stream}#${index} (${type}) holds a value that is also in a sensitive file, and an event cannot be left out.`,
+    ...exposed.map(
+      (event) =>
+        `Event ${event} holds a value that is also in a sensitive file, and an event cannot be left out.`,
     ),
   ];
 }

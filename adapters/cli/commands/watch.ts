@@ -1,28 +1,63 @@
 import type { Command } from "commander";
 import { lastValueFrom, tap } from "rxjs";
+import { JournalError } from "../../../journal/errors.js";
 import { Store } from "../../../journal/store.js";
 import { followRuns, type Progress } from "../../history/events.js";
+import { type Arrival, followTeam, type PullOptions } from "../../nats/pull.js";
 import { findProject } from "../../project.js";
-import { type CommonOptions, defineCommand, wantsJson } from "../options.js";
+import { type CommonOptions, defineCommand, wantsJson, withTrustOptions } from "../options.js";
 import { progressLine } from "../summaries/progress.js";
-import { escapeJson, escapeLine, painter, printLines, SCHEMA_VERSION } from "../terminal.js";
+import { arrivalLine, withTeamOptions } from "../team.js";
+import { escapeJson, escapeLine, painter, printLines, SCHEMA_VERSION, warn } from "../terminal.js";
+
+type WatchFlags = CommonOptions & PullOptions & { remote?: boolean };
 
 export function register(program: Command): void {
-  defineCommand(program, "watch", "follow all of the project's runs as they happen", "agentdiff watch")
+  const command = defineCommand(
+    program,
+    "watch",
+    "follow all of the project's runs as they happen",
+    "agentdiff watch",
+  )
     .option("--from-start", "begin with the whole history")
-    .action(watch);
+    .option("--remote", "follow the team's journal instead, and import its runs as they arrive")
+    .optionsGroup("With --remote:");
+  withTrustOptions(withTeamOptions(command)).action((flags: WatchFlags) =>
+    flags.remote ? watchTeam(flags) : watch(flags),
+  );
 }
 
-async function watch(flags: CommonOptions & { fromStart?: boolean }): Promise<void> {
+async function watchTeam(flags: WatchFlags): Promise<void> {
+  const paint = painter(flags.color);
+  const show = (arrival: Arrival): void => {
+    if (wantsJson(flags)) printLines([jsonLine(arrival)]);
+    else if (arrival.type === "run") printLines([arrivalLine(arrival, paint)]);
+    else
+      warn(
+        arrival.type === "skipped"
+          ? `Skipped message ${arrival.sequence}: ${arrival.reason}`
+          : arrival.reason,
+      );
+  };
+  process.stderr.write("Watching the team's journal. Ctrl-C stops.\n");
+  await lastValueFrom(followTeam(findProject(flags), flags).pipe(tap(show)));
+}
+
+async function watch(flags: WatchFlags): Promise<void> {
+  if (flags.server ?? flags.context ?? flags.project ?? flags.trust ?? flags.requireTrusted) {
+    throw new JournalError("usage", "An option for the team's journal was given.", { hint: "Add --remote." });
+  }
   using store = new Store(findProject(flags));
   const paint = painter(flags.color);
   const after = flags.fromStart ? 0 : store.journal.position();
   const show = (progress: Progress): void => {
-    const line = wantsJson(flags)
-      ? escapeJson(JSON.stringify({ schema_version: SCHEMA_VERSION, ...progress.event }))
-      : progressLine(progress, paint);
+    const line = wantsJson(flags) ? jsonLine(progress.event) : progressLine(progress, paint);
     if (line) printLines([line]);
   };
   process.stderr.write(`Watching ${escapeLine(store.project.root)}. Ctrl-C stops.\n`);
   await lastValueFrom(followRuns(store, { after, live: true }).pipe(tap(show)));
+}
+
+function jsonLine(value: object): string {
+  return escapeJson(JSON.stringify({ schema_version: SCHEMA_VERSION, ...value }));
 }

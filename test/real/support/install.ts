@@ -12,6 +12,7 @@ const TOOLS = {
   codex: fromNpm("@openai/codex", "0.177.3"),
   srt: fromNpm("@anthropic-ai/sandbox-runtime", "0.0.78"),
   ollama: fromCondaForge("ollama", "0.24.0", "cpu*"),
+  "nats-server": fromDebian("nats-server", "usr/sbin"),
 };
 
 /** The path of the pinned copy of a program. The first caller installs it, and the others wait. */
@@ -56,6 +57,16 @@ function fromCondaForge(name, version, build) {
       `${name}=${version}=${build}`,
     ]);
   return { version, bin: "bin", fill };
+}
+
+/** Unpacked rather than installed, which needs no root and starts no service. */
+function fromDebian(name, bin) {
+  const fill = (folder) => {
+    mkdirSync(folder);
+    const script = 'cd "$0" && apt-get download "$1" && dpkg-deb --extract ./*.deb .';
+    runInstaller("sh", ["-c", script, folder, name]);
+  };
+  return { version: "debian", bin, fill };
 }
 
 /** Package managers get the real home back, since their registry settings and certificates are there. */
