@@ -1,12 +1,14 @@
-import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { open, type RootDatabase, type Database as Table } from "lmdb";
-import { checkDatabaseFile } from "./database-file.js";
+import { checkDatabaseFile, stampDatabaseFile } from "./database-file.js";
+import { unwrapRow, wrapRow } from "./database-row.js";
 import { withLock } from "./lock.js";
-import { damaged, storeFailure } from "./store-errors.js";
+import { damaged, guardStore, storeFailure } from "./store-errors.js";
 
 /** Only `events` is the truth. Replay rebuilds every other table. */
-export type TableName = "events" | "spans" | "keys" | "blobs" | "views" | "stats";
+const TABLES = ["events", "spans", "keys", "blobs", "views", "stats"] as const;
+export type TableName = (typeof TABLES)[number];
 
 export interface Row {
   key: Buffer;
@@ -25,10 +27,13 @@ interface Connection {
   root: RootDatabase<Buffer, Buffer>;
   tables: Record<TableName, Table<Buffer, Buffer>>;
   readOnly: boolean;
+  /** The file as it was opened. It only ever grows. */
+  opened: { ino: number; size: number };
 }
 
 const BINARY = { encoding: "binary", keyEncoding: "binary" } as const;
 const LOCK_TABLE_BYTES = 16_384;
+const SCAN_ROWS = 1000;
 
 /**
  * The LMDB database of one store, opened on first use. A store that does not exist reads as empty.
@@ -62,32 +67,50 @@ export class Database {
   }
 
   get(table: TableName, key: Buffer): Buffer | undefined {
-    return this.#guard(() => this.#connect()?.tables[table].getBinary(key));
+    const stored = this.#guard(() => this.#connect()?.tables[table].getBinary(key));
+    return stored && this.#unwrap(table, key, stored);
   }
 
   range(table: TableName, range: Range): Row[] {
-    return this.#guard(() => [...(this.#connect()?.tables[table].getRange(range) ?? [])]);
+    const rows = this.#guard(() => [...(this.#connect()?.tables[table].getRange(range) ?? [])]);
+    return rows.map(({ key, value }) => ({ key, value: this.#unwrap(table, key, value) }));
+  }
+
+  /** A whole table, or a part of it, in batches. The caller may write between them. */
+  *scan(table: TableName, { start, end }: Pick<Range, "start" | "end"> = {}): Generator<Row[]> {
+    for (let from = start; ; ) {
+      const rows = this.range(table, { start: from, end, limit: SCAN_ROWS + 1 });
+      from = rows[SCAN_ROWS]?.key;
+      if (rows.length > 0) yield rows.slice(0, SCAN_ROWS);
+      if (!from) return;
+    }
+  }
+
+  /** Reads every page of the file, and throws if one is damaged. */
+  audit(): void {
+    if (!existsSync(this.#directory)) return;
+    this.#guard(() => withLock(this.#lock, () => checkDatabaseFile(this.file, TABLES, true)));
   }
 
   /** Lets the reads that follow see what other processes have committed. */
   refresh(): void {
-    if (!this.#writing) this.#connection?.root.resetReadTxn();
+    if (this.#writing || !this.#connection) return;
+    const { root, opened } = this.#connection;
+    const now = statSync(this.file, { throwIfNoEntry: false });
+    // A file that a repair has replaced, or that was cut short, is opened and checked afresh.
+    if (now?.ino === opened.ino && now.size >= opened.size) root.resetReadTxn();
+    else this.close();
   }
 
   /** Runs `work` as one durable transaction, or as part of the one that is open. */
   write<Result>(work: () => Result): Result {
     if (this.#writing) return work();
-    const { root } = this.#connectToWrite();
-    this.#writing = true;
-    try {
-      return this.#guard(() => withLock(this.#lock, () => root.transactionSync(() => ({ is: work() })).is));
-    } finally {
-      this.#writing = false;
-    }
+    this.#connectToWrite();
+    return this.#guard(() => withLock(this.#lock, () => this.#transact(work)));
   }
 
   put(table: TableName, key: Buffer, value: Buffer): void {
-    this.write(() => this.#connectToWrite().tables[table].putSync(key, value));
+    this.write(() => this.#connectToWrite().tables[table].putSync(key, wrapRow(table, key, value)));
   }
 
   /** Adds an event after all others, which lets LMDB fill its pages to the brim. */
@@ -118,11 +141,32 @@ export class Database {
     else close();
   };
 
+  #transact<Result>(work: () => Result): Result {
+    this.refresh();
+    const { root } = this.#connectToWrite();
+    // The stamp after this commit must not vouch for what something else did to the file before it.
+    checkDatabaseFile(this.file, TABLES);
+    this.#writing = true;
+    try {
+      const { result } = root.transactionSync(() => ({ result: work() }));
+      stampDatabaseFile(this.file);
+      return result;
+    } finally {
+      this.#writing = false;
+    }
+  }
+
+  #unwrap(table: TableName, key: Buffer, stored: Buffer): Buffer {
+    const value = unwrapRow(table, key, stored);
+    if (!value) throw damaged(`The database ${this.file} has a damaged row in the table "${table}".`);
+    return value;
+  }
+
   #connect(): Connection | undefined {
     if (this.#connection || !existsSync(this.#directory)) return this.#connection;
     this.#connection = this.#guard(() =>
       withLock(this.#lock, () => {
-        checkDatabaseFile(this.file);
+        checkDatabaseFile(this.file, TABLES);
         return connect(this.#directory, !canWrite(this.file));
       }),
     );
@@ -137,12 +181,7 @@ export class Database {
   }
 
   #guard<Result>(work: () => Result): Result {
-    try {
-      return work();
-    } catch (error) {
-      // Errors of LMDB and of the system carry a code. Any other is the caller's own.
-      throw error instanceof Error && "code" in error ? storeFailure(this.#directory, error) : error;
-    }
+    return guardStore(this.#directory, work);
   }
 }
 
@@ -164,7 +203,8 @@ function connect(directory: string, readOnly: boolean): Connection {
     views: table("views"),
     stats: table("stats"),
   });
-  return { root, tables: readOnly ? openTables() : root.transactionSync(openTables), readOnly };
+  const tables = readOnly ? openTables() : root.transactionSync(openTables);
+  return { root, tables, readOnly, opened: statSync(join(directory, "data.mdb")) };
 }
 
 function canWrite(path: string): boolean {

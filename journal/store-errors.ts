@@ -22,3 +22,22 @@ export function storeFailure(directory: string, error: unknown): JournalError {
     cause: error,
   });
 }
+
+/** Runs `work` on a store's files. Errors of LMDB and of the system carry a code; any other is the caller's own. */
+export function guardStore<Result>(directory: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Error && "code" in error ? storeFailure(directory, error) : error;
+  }
+}
+
+/** Undefined if `work` meets damage. */
+export function unlessDamaged<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (errnoOf(error) === "damaged") return undefined;
+    throw error;
+  }
+}
