@@ -1,5 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  copyFileSync,
+  fsyncSync,
+  linkSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Writes all of `bytes`: a single write may stop short, as it does when the disk fills. */
@@ -11,7 +20,11 @@ export function writeFully(fd: number, bytes: Uint8Array, position: number | nul
 
 /** Makes a new, renamed or removed name in `folder` survive a power cut. */
 export function syncFolder(folder: string | Buffer): void {
-  const fd = openSync(folder, "r");
+  sync(folder);
+}
+
+function sync(path: string | Buffer): void {
+  const fd = openSync(path, "r");
   try {
     fsyncSync(fd);
   } finally {
@@ -32,4 +45,15 @@ export function writeAtomically(path: string, chunks: Iterable<Uint8Array>, { re
     rmSync(draft, { force: true });
   }
   syncFolder(dirname(path));
+}
+
+/** Gives a file a second name, which takes no space. Where the filesystem has no links, it is copied. */
+export function linkOrCopy(from: string, to: string): void {
+  try {
+    linkSync(from, to);
+  } catch {
+    copyFileSync(from, `${to}.tmp`);
+    sync(`${to}.tmp`);
+    renameSync(`${to}.tmp`, to);
+  }
 }

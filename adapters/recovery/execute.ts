@@ -12,6 +12,7 @@ import { dropLease, takeLease } from "../transaction/lease.js";
 import { closeRun, openRun } from "../transaction/start.js";
 import { onDisk } from "../workspace/files.js";
 import { applyStep, lstatInside, remove, stagingPath } from "../workspace/restore.js";
+import { notingLoans } from "./loans.js";
 import type { PresentTree } from "./present.js";
 
 const PER_EVENT = 500;
@@ -40,7 +41,7 @@ export function executePlan(
       (steps): Draft => ({ type: "rollback.planned", data: { steps } }),
     );
     openRun(store, { kind: "rollback", task, target }, planned, id);
-    const steps = applyAll(store, intended, failures, present);
+    const steps = notingLoans(store, intended, () => applyAll(store, intended, failures, present));
     const conflicts = [
       ...plan.conflicts.filter(({ path }) => !failures.has(path)),
       ...[...failures].map(([path, reason]) => ({ path, reason })),

@@ -16,6 +16,7 @@ import { isLive } from "../transaction/lease.js";
 import { insideRoot } from "../workspace/root.js";
 import { rollbackBar } from "./bar.js";
 import { executePlan } from "./execute.js";
+import { repayLoans } from "./loans.js";
 import { PresentTree } from "./present.js";
 import { recover } from "./recover.js";
 
@@ -133,6 +134,7 @@ function undo(
   { dryRun = false, merge = false }: RedoOptions,
 ): RollbackResult {
   return store.exclusive(() => {
+    if (!dryRun) repayLoans(store);
     const pruned = store.entry("run.pruned", run.id) !== undefined;
     const present = new PresentTree(store, { merge, pruned, unsettled: unsettledSteps(store, run) });
     const plan = planRollback(run, selection, present);
