@@ -40,6 +40,10 @@ export { type CleanupOptions, type CleanupResult, cleanup } from "./recovery/cle
 export { recoverRun } from "./recovery/recover.js";
 export { type RollbackOptions, type RollbackResult, redo, rollback } from "./recovery/rollback.js";
 export { type CompareOptions, compareRuns } from "./rundiff/compare.js";
+export { type GcOptions, type GcResult, gc } from "./store/gc.js";
+export { type RelinkResult, relink } from "./store/relink.js";
+export { type RepairResult, repair } from "./store/repair.js";
+export { type StoreStatus, storeStatus } from "./store/status.js";
 export { type RunOptions, runCommand } from "./transaction/run-command.js";
 export { type ImportOptions, importTranscript, type TranscriptImport } from "./transcripts/import.js";
 export { readTranscript, type Transcript, type TranscriptFormat } from "./transcripts/read.js";

@@ -163,6 +163,12 @@ export class Journal {
     return records.map(intact);
   }
 
+  /** The stored form of all events in order, unverified. */
+  *everyRecord(): Generator<EventRecord> {
+    for (let start = 1, last = this.position(); start <= last; start += PAGE)
+      yield* this.#between(start, start + PAGE);
+  }
+
   /** The streams that gained events after a position. Damage is left for whoever reads them to find. */
   streamsAfter(position: number): Set<string> {
     const streams = new Set<string>();

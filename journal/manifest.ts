@@ -5,18 +5,31 @@ import * as z from "zod";
 import { Database } from "./database.js";
 import { syncFolder } from "./durable.js";
 import { errnoOf, JournalError } from "./errors.js";
+import { sha256 } from "./hash.js";
 import { damaged, storeFailure } from "./store-errors.js";
 
 export const STORE_FORMAT = 1;
-const MANIFEST = "store.json";
+export const MANIFEST = "store.json";
+export const RESERVE = "reserve";
+const RESERVE_BYTES = 256 * 1024;
+const HOME_SECRET = "secret.key";
+
+const secretSchema = z.hex().length(64);
 
 const formatSchema = z.object({ format: z.int() });
 const manifestSchema = formatSchema.extend({
   /** The project that the store was made for. */
   root: z.string(),
   /** Keys the hashes of sensitive files. */
-  secret: z.hex().length(64),
+  secret: secretSchema,
+  /** What the store took over from a relinked or damaged one. */
+  former_roots: z.array(z.string()).default([]),
+  former_secrets: z.array(secretSchema).default([]),
 });
+// A secret with one flipped bit would still look like a secret.
+const storedSchema = manifestSchema
+  .extend({ check: z.string() })
+  .refine(({ secret, check }) => check === checkOf(secret));
 export type Manifest = z.infer<typeof manifestSchema>;
 
 /** Undefined if there is no store yet. A store of a newer format is refused before anything touches it. */
@@ -34,14 +47,15 @@ export function readManifest(directory: string): Manifest | undefined {
       },
     );
   }
-  const manifest = manifestSchema.safeParse(json);
+  const manifest = storedSchema.safeParse(json);
   if (!manifest.success) throw damaged(`${path} is missing or damaged.`);
   return manifest.data;
 }
 
 export function writeManifest(directory: string, manifest: Manifest): void {
   const path = join(directory, MANIFEST);
-  writeFileSync(`${path}.tmp`, `${JSON.stringify(manifest, null, 2)}\n`, { mode: 0o600, flush: true });
+  const stored = { ...manifest, check: checkOf(manifest.secret) };
+  writeFileSync(`${path}.tmp`, `${JSON.stringify(stored, null, 2)}\n`, { mode: 0o600, flush: true });
   renameSync(`${path}.tmp`, path);
   syncFolder(directory);
 }
@@ -55,8 +69,9 @@ export function createStore(directory: string, root: string): void {
     draft = mkdtempSync(`${directory}.new-`);
     for (const folder of ["packs", "leases"]) mkdirSync(join(draft, folder), { mode: 0o700 });
     writeFileSync(join(draft, "work.lock"), "", { mode: 0o600 });
+    writeReserve(draft);
     Database.create(draft);
-    writeManifest(draft, { format: STORE_FORMAT, root, secret: randomBytes(32).toString("hex") });
+    writeManifest(draft, newManifest(home, root));
     renameSync(draft, directory);
     syncFolder(home);
   } catch (error) {
@@ -64,6 +79,27 @@ export function createStore(directory: string, root: string): void {
     // Another process may have made the same store at the same moment.
     if (!existsSync(directory)) throw storeFailure(directory, error);
   }
+}
+
+/**
+ * The stores of one home share a secret. That keeps sensitive files comparable when two stores are merged,
+ * and is the spare copy when a manifest is lost.
+ */
+export function newManifest(home: string, root: string): Manifest {
+  const path = join(home, HOME_SECRET);
+  const known = existsSync(path) ? secretSchema.safeParse(readFileSync(path, "utf8")).data : undefined;
+  const secret = known ?? randomBytes(32).toString("hex");
+  if (!known) writeFileSync(path, secret, { mode: 0o600, flush: true });
+  return { format: STORE_FORMAT, root, secret, former_roots: [], former_secrets: [] };
+}
+
+/** Sets space aside, which `gc` gives up to record what it removes from a full disk. */
+export function writeReserve(directory: string): void {
+  writeFileSync(join(directory, RESERVE), randomBytes(RESERVE_BYTES), { mode: 0o600 });
+}
+
+function checkOf(secret: string): string {
+  return sha256(secret).slice(0, 8);
 }
 
 function readJson(path: string): unknown {

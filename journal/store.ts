@@ -35,8 +35,7 @@ export class Store {
     this.#manifest = readManifest(directory);
     this.database = new Database(directory);
     this.journal = new Journal(this.database);
-    const secret = (): Buffer => Buffer.from(this.#ensure().secret, "hex");
-    this.content = new ContentStore(join(directory, "packs"), this.database, secret);
+    this.content = new ContentStore(join(directory, "packs"), this.database, () => this.#ensure());
   }
 
   /**

@@ -9,3 +9,10 @@ export function formatBytes(bytes: number): string {
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }
+
+/** Reads a size such as `500MB`, `1.5g` or `4096`. A kilobyte is 1,024 bytes. */
+export function parseBytes(text: string): number | undefined {
+  const [, number, prefix = ""] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])(?:i?B)?|B)?$/i.exec(text.trim()) ?? [];
+  if (number === undefined) return undefined;
+  return Math.floor(Number(number) * 1024 ** UNITS.indexOf(`${prefix.toUpperCase()}B`));
+}

@@ -17,6 +17,7 @@ const COMMANDS: Record<string, Loader> = {
   recover: () => import("./commands/recover.js"),
   cleanup: () => import("./commands/cleanup.js"),
   replay: () => import("./commands/replay.js"),
+  store: () => import("./commands/store.js"),
   doctor: () => import("./commands/doctor.js"),
   export: () => import("./commands/export.js"),
   push: () => import("./commands/push.js"),

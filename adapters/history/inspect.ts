@@ -69,12 +69,12 @@ function asRecoverableToday(
   store: Store,
   run: Run,
   changes: readonly Change[],
-  { ok, pruned }: Verification,
+  { ok, pruned, salvaged }: Verification,
 ): Change[] {
   const barred =
     rollbackBar(store, run) ??
     (store.journal.check(run.id).issues.length > 0 ? "its events fail verification" : undefined);
-  if (!barred && ok && !pruned) return [...changes];
+  if (!barred && ok && !pruned && !salvaged) return [...changes];
   const earlier = new Map(netMutations(run).map(({ path, before }) => [path, before]));
   return changes.map((change) => {
     const before = earlier.get(change.path);

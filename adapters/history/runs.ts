@@ -10,6 +10,7 @@ import { openView } from "../../journal/views.js";
 import { type RunStatus, statusOf } from "../../projections/result.js";
 import { foldRun, type Run } from "../../projections/run.js";
 import { isRolledBack, summaryView, undoView } from "../../projections/run-views.js";
+import { relinkHint } from "../store/orphans.js";
 import { isLive } from "../transaction/lease.js";
 
 /** One line of a project's history. */
@@ -83,9 +84,19 @@ export function resolveRun(store: Store, reference: string): string {
       },
     );
   }
+  if (store.entry("run.lost", reference))
+    throw new JournalError(
+      "run-not-found",
+      `Run ${reference} was lost to damage, and a repair could not save it.`,
+      {
+        hint: 'If you have its capsule, bring it back with "agentdiff import".',
+      },
+    );
   const what = reference === "latest" ? "No command or session is recorded" : `No run fits "${reference}"`;
   throw new JournalError("run-not-found", `${what} for ${store.project.root}.`, {
-    hint: 'See "agentdiff runs", or name another project with --root.',
+    hint: ['See "agentdiff runs", or name another project with --root.', relinkHint(store.project) ?? []]
+      .flat()
+      .join(" "),
   });
 }
 

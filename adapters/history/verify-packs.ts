@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import type { Issue } from "../../journal/chain.js";
+import type { ContentStore } from "../../journal/content/content-store.js";
 import { checksumHolds, readEntries } from "../../journal/content/pack.js";
 import { messageOf } from "../../journal/errors.js";
 import type { Store } from "../../journal/store.js";
@@ -9,36 +11,41 @@ export interface PackCheck {
   faultOf: (hash: string) => string | undefined;
 }
 
-/** Checks every byte of every pack, and every blob against its address. */
-export function verifyPacks({ content, database }: Store): PackCheck {
-  const issues: Issue[] = [];
-  const faults = new Map<string, string | undefined>();
-  const faultOf = (hash: string): string | undefined => {
-    if (!faults.has(hash)) faults.set(hash, content.faultOf(hash));
-    return faults.get(hash);
-  };
-  const report = (path: string, reason: string | undefined): unknown =>
-    reason && issues.push({ path, reason });
-  for (const pack of content.packs()) {
-    const path = `packs/${pack}.pack`;
-    try {
-      if (!checksumHolds(content.pathOf(pack))) report(path, "its bytes do not match its checksum");
-      // In the order of the pack, each block is unpacked once.
-      for (const hash of readEntries(content.pathOf(pack)).keys()) {
-        if (content.locate(hash)?.pack === pack) report(path, faultOf(hash));
-      }
-    } catch (error) {
-      report(path, `it cannot be read (${messageOf(error)})`);
-    }
-  }
-  // What the index knows and no pack has shown lies in a pack that is gone or unreadable.
+/** Checks every byte of every pack, and every blob against its address. What `gc` removes meanwhile is no fault. */
+export function verifyPacks({ content }: Store): PackCheck {
+  const faults = new Map(content.packs().map((pack) => [pack, faultsOf(content, pack)]));
+  const isChecked = (pack = ""): boolean => faults.get(pack)?.length === 0;
+  const faultOf = (hash: string): string | undefined =>
+    isChecked(content.locate(hash)?.pack) ? undefined : content.faultOf(hash);
+
   const lost = new Map<string, number>();
-  for (const { key } of database.range("blobs", {})) {
-    const hash = key.toString("hex");
-    const pack = !faults.has(hash) && faultOf(hash) ? content.locate(hash)?.pack : undefined;
-    if (pack) lost.set(pack, (lost.get(pack) ?? 0) + 1);
-  }
+  for (const [hash, { pack }] of content.indexed())
+    if (!isChecked(pack) && content.faultOf(hash) && content.has(hash))
+      lost.set(pack, (lost.get(pack) ?? 0) + 1);
   for (const [pack, count] of lost)
-    report(`packs/${pack}.pack`, `${count} of the blobs that it should hold cannot be read`);
+    faults.set(pack, [
+      ...(faults.get(pack) ?? []),
+      `${count} of the blobs that it should hold cannot be read`,
+    ]);
+
+  const issues = [...faults].flatMap(([pack, reasons]) =>
+    reasons.map((reason) => ({ path: `packs/${pack}.pack`, reason })),
+  );
   return { issues, faultOf };
+}
+
+function faultsOf(content: ContentStore, pack: string): string[] {
+  const path = content.pathOf(pack);
+  const faults: string[] = [];
+  try {
+    if (!checksumHolds(path)) faults.push("its bytes do not match its checksum");
+    // In the order of the pack, each block is unpacked once.
+    for (const hash of readEntries(path).keys()) {
+      const fault = content.locate(hash)?.pack === pack && content.faultOf(hash);
+      if (fault && content.has(hash)) faults.push(fault);
+    }
+  } catch (error) {
+    if (existsSync(path)) faults.push(`it cannot be read (${messageOf(error)})`);
+  }
+  return faults;
 }

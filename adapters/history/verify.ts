@@ -19,6 +19,8 @@ export interface Verification extends Provenance {
   head: string | null;
   /** The content has expired through `store gc`, which is no damage. */
   pruned: boolean;
+  /** `store repair` found some of the content lost. The rest is checked. */
+  salvaged?: boolean;
   issues: Issue[];
 }
 
@@ -71,27 +73,43 @@ export function verifyRun(
   const provenance = seal && issues.length === 0 ? provenanceOf(seal, trust) : UNSIGNED;
   if (seal?.signature && issues.length === 0 && !provenance.signed)
     issues.push({ path: id, reason: "the signature on its seal is false" });
-  const pruned = store.entry("run.pruned", id) !== undefined;
-  if (!pruned) issues.push(...contentIssues(store, id, events, faultOf));
+  const isPruned = (): boolean => store.entry("run.pruned", id) !== undefined;
+  const faults = isPruned() ? [] : contentIssues(store, id, events, faultOf);
+  // Asked again, since `gc` may have expired the run while its content was read.
+  const pruned = isPruned();
+  if (!pruned) issues.push(...faults);
+  const salvaged = store.entry("run.salvaged", id) ? { salvaged: true } : {};
   const head = last?.hash ?? null;
-  return { ok: issues.length === 0, ...provenance, unsigned_reason: seal?.unsigned, head, pruned, issues };
+  return {
+    ok: issues.length === 0,
+    ...provenance,
+    unsigned_reason: seal?.unsigned,
+    head,
+    pruned,
+    ...salvaged,
+    issues,
+  };
 }
 
-/** Of an imported run, only the content that came with it has to be there. */
+/** Of an imported run, only the content that came with it has to be there, and of a salvaged one what was saved. */
 function contentIssues(store: Store, id: string, events: readonly JournalEvent[], faultOf: FaultOf): Issue[] {
   const imported = store.entry("run.imported", id)?.data;
-  const expected = [...contentOf(events)].filter(([hash]) => !imported || store.content.has(hash));
+  const salvaged = store.entry("run.salvaged", id);
+  const expected = [...contentOf(events)].filter(
+    ([hash]) => !(imported ?? salvaged) || store.content.has(hash),
+  );
   const issues = expected.flatMap(([hash, path]) => {
     const reason = faultOf(hash);
     return reason ? { path, reason } : [];
   });
   const lost = (imported?.carried ?? 0) - expected.length;
-  return lost > 0
+  return lost > 0 && !salvaged
     ? [...issues, { path: id, reason: `${lost} of the blobs that came with it are missing` }]
     : issues;
 }
 
 function verifyStore(store: Store, trust: Trust): Verification {
+  store.database.audit();
   // Read before the list of runs, so that a run which is opened meanwhile is no stray.
   const streams = store.journal.streamsAfter(0);
   const { events, issues } = store.journal.check(STORE_STREAM);

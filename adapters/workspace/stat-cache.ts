@@ -62,6 +62,20 @@ export function stampedAt(stamps: Stamps, slot: number): Pick<Stats, "size" | "m
   return { size: stamps[slot * FIELDS] ?? 0, mode: stamps[slot * FIELDS + 4] ?? 0 };
 }
 
+/** Drops the records, of any scope, whose tree is about to lose content: they would go on vouching for it. */
+export function dropCachedFolders(database: Database, isExpiring: (tree: string) => boolean): void {
+  const treeOf = (record: Buffer): string => {
+    const stamps = record.length < HEADER_BYTES ? 0 : record.readUInt32LE(4);
+    const start = HEADER_BYTES + stamps * Float64Array.BYTES_PER_ELEMENT;
+    return record.toString("latin1", start, record.indexOf(0, start));
+  };
+  for (const rows of database.scan("stats")) {
+    database.write(() => {
+      for (const { key, value } of rows) if (isExpiring(treeOf(value))) database.remove("stats", key);
+    });
+  }
+}
+
 /** The cache for one scope. Records made under other rules are not seen. */
 export class StatCache {
   readonly #database: Database;

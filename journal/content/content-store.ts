@@ -1,27 +1,20 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "../database.js";
 import { errnoOf, messageOf } from "../errors.js";
 import { keyedHash, sha256 } from "../hash.js";
+import type { Manifest } from "../manifest.js";
 import { damaged, storeFailure } from "../store-errors.js";
-import {
-  BLOCK_BYTES,
-  type Block,
-  decodePlace,
-  encodePlace,
-  PLACE_BYTES,
-  type Place,
-  readBlock,
-} from "./pack.js";
+import { lastNumber, numberKey, tableKey } from "../table-key.js";
+import { BLOCK_BYTES, decodePlace, encodePlace, type Location, PLACE_BYTES } from "./pack.js";
+import { PackReader } from "./pack-reader.js";
 import { type Lane, PackWriter } from "./pack-writer.js";
 
 const PACK_BYTES = 64 * 1024 * 1024;
-const CACHED_BLOCKS = 16;
+const SIZE_KEY = tableKey("pack bytes");
 
-export interface Location extends Place {
-  pack: string;
-}
+type Secrets = Pick<Manifest, "secret" | "former_secrets">;
 
 export interface PutOptions {
   /** Address the blob by a keyed hash. */
@@ -38,19 +31,20 @@ export interface PutOptions {
 export class ContentStore {
   readonly folder: string;
   readonly #database: Database;
-  readonly #secret: () => Buffer;
-  readonly #blocks = new Map<string, Block>();
+  readonly #secrets: () => Secrets;
+  readonly #reader = new PackReader((pack) => this.pathOf(pack));
   readonly #pending = new Map<string, Location>();
   #writer: PackWriter | undefined;
+  #pendingBytes = 0;
 
-  constructor(folder: string, database: Database, secret: () => Buffer) {
+  constructor(folder: string, database: Database, secrets: () => Secrets) {
     this.folder = folder;
     this.#database = database;
-    this.#secret = secret;
+    this.#secrets = secrets;
   }
 
   addressOf(digest: string, sensitive: boolean | undefined): string {
-    return sensitive ? keyedHash(this.#secret(), digest) : digest;
+    return sensitive ? keyedHash(Buffer.from(this.#secrets().secret, "hex"), digest) : digest;
   }
 
   put(bytes: Uint8Array, options: PutOptions = {}): string {
@@ -82,6 +76,15 @@ export class ContentStore {
     return hash;
   }
 
+  /** Stores a blob again, from a copy in a pack that is about to go. Throws if that copy is damaged. */
+  move(hash: string, from: Location, lane: Lane): void {
+    this.#write((writer) => {
+      const chunks = this.chunks(hash, from);
+      if (from.size <= BLOCK_BYTES) writer.add(hash, Buffer.concat([...chunks]), lane);
+      else writer.addChunks(chunks, () => hash);
+    });
+  }
+
   has(hash: string): boolean {
     return this.#writer?.entries.has(hash) === true || this.locate(hash) !== undefined;
   }
@@ -101,30 +104,29 @@ export class ContentStore {
     }
   }
 
-  /** A blob piece by piece. A mismatch with its address is thrown after the last piece. */
-  *chunks(hash: string): Generator<Buffer> {
-    if (this.#writer?.entries.has(hash)) this.flush();
-    const location = this.locate(hash);
-    if (!location) throw damaged(`Stored content ${hash} is missing.`);
+  /** A blob piece by piece, or one given copy of it. A mismatch with its address is thrown after the last piece. */
+  *chunks(hash: string, copy?: Location): Generator<Buffer> {
     const digest = createHash("sha256");
-    let { block, offset, size } = location;
-    while (size > 0) {
-      const { raw, next } = this.#block(hash, location.pack, block);
-      const chunk = raw.subarray(offset, offset + size);
-      if (chunk.length === 0) break;
+    if (!copy && this.#writer?.entries.has(hash)) this.flush();
+    const relocate = (): Location | undefined => {
+      this.#database.refresh();
+      return this.locate(hash);
+    };
+    const pieces = copy
+      ? this.#reader.read(hash, copy)
+      : this.#reader.follow(hash, this.locate(hash), relocate);
+    for (const chunk of pieces) {
       digest.update(chunk);
       yield chunk;
-      [block, offset, size] = [next, 0, size - chunk.length];
     }
     const found = digest.digest("hex");
-    if (found !== hash && this.addressOf(found, true) !== hash)
-      throw damaged(`Stored content ${hash} was altered.`);
+    if (found !== hash && !this.#isKeyed(hash, found)) throw damaged(`Stored content ${hash} was altered.`);
   }
 
   /** Reads a blob through, and says what is wrong with it, if anything. */
-  faultOf(hash: string): string | undefined {
+  faultOf(hash: string, copy?: Location): string | undefined {
     try {
-      for (const _ of this.chunks(hash));
+      for (const _ of this.chunks(hash, copy));
       return undefined;
     } catch (error) {
       if (errnoOf(error) !== "damaged") throw error;
@@ -136,7 +138,23 @@ export class ContentStore {
     const pending = this.#pending.get(hash);
     if (pending) return pending;
     const value = this.#database.get("blobs", Buffer.from(hash, "hex"));
-    return value && { ...decodePlace(value), pack: value.toString("hex", PLACE_BYTES) };
+    return value && decodeLocation(value);
+  }
+
+  /** Every blob in the index. */
+  *indexed(): Generator<[hash: string, location: Location]> {
+    for (const rows of this.#database.scan("blobs"))
+      for (const { key, value } of rows) yield [key.toString("hex"), decodeLocation(value)];
+  }
+
+  /** The size of all packs. It is measured after a replay or a collection, and counted on from there. */
+  bytes(): number {
+    const counted = this.#database.get("views", SIZE_KEY);
+    if (counted) return lastNumber(counted);
+    const sizes = this.packs().map(
+      (pack) => statSync(this.pathOf(pack), { throwIfNoEntry: false })?.size ?? 0,
+    );
+    return sizes.reduce((sum, size) => sum + size, 0);
   }
 
   /** The ids of all finished packs, oldest first. */
@@ -156,6 +174,7 @@ export class ContentStore {
     if (writer.entries.size === 0) writer.abandon();
     else this.#guard(() => writer.finish());
     this.#writer = undefined;
+    if (writer.entries.size > 0) this.#pendingBytes += writer.size;
     for (const [hash, place] of writer.entries) this.#pending.set(hash, { ...place, pack: writer.id });
   }
 
@@ -164,6 +183,16 @@ export class ContentStore {
     this.flush();
     for (const [hash, location] of this.#pending) this.index(hash, location);
     this.#pending.clear();
+    if (this.#pendingBytes === 0) return;
+    const uncounted = this.#database.get("views", SIZE_KEY) ? this.#pendingBytes : 0;
+    this.#database.put("views", SIZE_KEY, numberKey(this.bytes() + uncounted));
+    this.#pendingBytes = 0;
+  }
+
+  /** Takes blobs out of the index. Their pack is about to go, so the size is measured afresh. */
+  forget(hashes: readonly string[]): void {
+    for (const hash of hashes) this.#database.remove("blobs", Buffer.from(hash, "hex"));
+    this.#database.remove("views", SIZE_KEY);
   }
 
   index(hash: string, location: Location): void {
@@ -176,12 +205,18 @@ export class ContentStore {
     this.#writer?.abandon();
     this.#writer = undefined;
     this.#pending.clear();
-    this.#blocks.clear();
+    this.#pendingBytes = 0;
+    this.#reader.reset();
   }
 
   #holds(hash: string, { distrust }: PutOptions): boolean {
     if (this.#writer?.entries.has(hash)) return true;
     return this.locate(hash) !== undefined && !(distrust && this.faultOf(hash));
+  }
+
+  #isKeyed(hash: string, digest: string): boolean {
+    const { secret, former_secrets } = this.#secrets();
+    return [secret, ...former_secrets].some((key) => keyedHash(Buffer.from(key, "hex"), digest) === hash);
   }
 
   #write(work: (writer: PackWriter) => void): void {
@@ -198,21 +233,10 @@ export class ContentStore {
       throw errnoOf(error) ? storeFailure(this.folder, error) : error;
     }
   }
+}
 
-  #block(hash: string, pack: string, position: number): Block {
-    const key = `${pack}@${position}`;
-    let block = this.#blocks.get(key);
-    if (block) return block;
-    try {
-      block = readBlock(this.pathOf(pack), position);
-    } catch (error) {
-      const fault = errnoOf(error) === "ENOENT" ? "is missing" : `cannot be read (${messageOf(error)})`;
-      throw damaged(`Stored content ${hash} ${fault}.`, error);
-    }
-    if (this.#blocks.size >= CACHED_BLOCKS) this.#blocks.clear();
-    this.#blocks.set(key, block);
-    return block;
-  }
+function decodeLocation(value: Buffer): Location {
+  return { ...decodePlace(value), pack: value.toString("hex", PLACE_BYTES) };
 }
 
 function* blocksOf(bytes: Uint8Array): Generator<Uint8Array> {

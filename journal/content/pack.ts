@@ -24,6 +24,10 @@ export interface Place {
   size: number;
 }
 
+export interface Location extends Place {
+  pack: string;
+}
+
 export function encodePlace({ block, offset, size }: Place): Buffer {
   const bytes = Buffer.allocUnsafe(PLACE_BYTES);
   bytes.writeUIntBE(block, 0, 6);
@@ -78,6 +82,16 @@ export function readEntries(pack: string): Map<string, Place> {
     }
     return entries;
   });
+}
+
+/** Tells how many of a pack's bytes each blob accounts for. Those that share a block share its size. */
+export function storedSizes(places: readonly Place[], packBytes: number): (place: Place) => number {
+  const raw = new Map<number, number>();
+  for (const { block, size } of places) raw.set(block, (raw.get(block) ?? 0) + size);
+  const starts = [...raw.keys()].sort((a, b) => a - b);
+  const end = packBytes - FOOTER_BYTES - places.length * ENTRY_BYTES;
+  const stored = new Map(starts.map((start, next) => [start, (starts[next + 1] ?? end) - start]));
+  return ({ block, size }) => ENTRY_BYTES + ((stored.get(block) ?? 0) * size) / (raw.get(block) || 1);
 }
 
 /** Whether every byte of a pack, in use or not, is as it was written. */

@@ -35,6 +35,10 @@ export const storeEvents = {
   }),
   /** The run's content has expired. Its events stay. */
   "run.pruned": z.object({ run: z.string() }),
+  /** A repair saved the run's events, but not all of its content. */
+  "run.salvaged": z.object({ run: z.string() }),
+  /** A repair could not save the run. This is all that the store still says of it. */
+  "run.lost": z.object({ run: z.string() }),
 };
 
 export type StoreEventType = keyof typeof storeEvents;

@@ -4,6 +4,7 @@ import type { Project } from "../../../journal/location.js";
 import type { RunResult } from "../../../projections/result.js";
 import type { CapsuleExport } from "../../capsules/export.js";
 import { findProject } from "../../project.js";
+import { sizeWarning } from "../../store/size-warning.js";
 import { runCommand } from "../../transaction/run-command.js";
 import type { RuntimeOptions } from "../../transaction/runtime.js";
 import { EXIT, reportError } from "../exit.js";
@@ -88,6 +89,8 @@ async function run(argv: string[], flags: RunFlags): Promise<void> {
     ...(result.status === "error" ? [] : runLines(result, paint, locationFlags(flags))),
     ...(capsule ? ["", ...exportLines(capsule)] : []),
   ]);
+  const crowding = sizeWarning(project);
+  if (crowding) warn(crowding);
 }
 
 /** A bad destination is refused before the agent starts. A later failure hides neither the result nor its exit code. */

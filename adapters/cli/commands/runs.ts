@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { shellQuote } from "../../../projections/shell-quote.js";
 import { listRuns, type RunSummary } from "../../history/runs.js";
 import { findProject } from "../../project.js";
+import { relinkHint } from "../../store/orphans.js";
 import { type CommonOptions, defineCommand, positiveInteger, present } from "../options.js";
 import { statusStyle } from "../summaries/run.js";
 import { escapeLine, type Paint, shorten } from "../terminal.js";
@@ -9,9 +10,15 @@ import { escapeLine, type Paint, shorten } from "../terminal.js";
 export function register(program: Command): void {
   defineCommand(program, "runs", "list the project's runs, newest first", "agentdiff runs --limit 5")
     .option("--limit <count>", "how many to list", positiveInteger, 20)
-    .action((flags: CommonOptions & { limit: number }) =>
-      present(flags, listRuns(findProject(flags), flags), table),
-    );
+    .action(list);
+}
+
+function list(flags: CommonOptions & { limit: number }): void {
+  const project = findProject(flags);
+  present(flags, listRuns(project, flags), (runs, paint) => {
+    const hint = runs.length === 0 ? relinkHint(project) : undefined;
+    return [...table(runs, paint), ...(hint ? [escapeLine(hint)] : [])];
+  });
 }
 
 function table(runs: readonly RunSummary[], paint: Paint): string[] {

@@ -3,12 +3,13 @@ import type { Verification } from "../../history/verify.js";
 import { escapeLine, type Paint } from "../terminal.js";
 
 export function integrityLines(verification: Verification, paint: Paint, label = "Capsule"): string[] {
-  const { ok, pruned, issues, unsigned_reason } = verification;
+  const { ok, pruned, salvaged, issues, unsigned_reason } = verification;
   return [
     `${label} integrity: ${paint(ok ? "green" : "red", String(ok))}`,
     ...issues.map(({ path, reason }) => escapeLine(`  ${path}: ${reason}`)),
     ...provenanceLines(verification, paint, unsigned_reason),
     ...(pruned ? ["Content: pruned by store gc; the events are whole"] : []),
+    ...(salvaged && !pruned ? ["Content: partly lost before a store repair; the events are whole"] : []),
   ];
 }
 

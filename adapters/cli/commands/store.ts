@@ -1,0 +1,58 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { parseBytes } from "../../../projections/units.js";
+import { findProject } from "../../project.js";
+import { DEFAULT_KEEP_DAYS, type GcOptions, gc } from "../../store/gc.js";
+import { relink } from "../../store/relink.js";
+import { repair } from "../../store/repair.js";
+import { storeStatus } from "../../store/status.js";
+import { type CommonOptions, defineCommand, nonNegativeNumber, present } from "../options.js";
+import { gcLines, relinkLines, repairLines, statusLines } from "../summaries/store.js";
+
+export function register(program: Command): void {
+  const store = program
+    .command("store")
+    .description("measure, shrink, move and repair the project's store")
+    .addHelpText("after", "\nExample:\n  agentdiff store status && agentdiff store gc --dry-run");
+
+  defineCommand(
+    store,
+    "status",
+    "show where the store is, and what it holds",
+    "agentdiff store status",
+  ).action((flags: CommonOptions) => present(flags, storeStatus(findProject(flags)), statusLines));
+  defineCommand(
+    store,
+    "gc",
+    "expire the content of old runs, and keep their events",
+    "agentdiff store gc --keep-days 7 --max-size 2GB",
+  )
+    .option(
+      "--keep-days <days>",
+      "keep the content of runs this recent",
+      nonNegativeNumber,
+      DEFAULT_KEEP_DAYS,
+    )
+    .option("--max-size <size>", "then expire the oldest until the content fits, such as 500MB", size)
+    .option("--dry-run", "show what would go, and change nothing")
+    .action((flags: CommonOptions & GcOptions) => present(flags, gc(findProject(flags), flags), gcLines));
+  defineCommand(
+    store,
+    "relink <old-root>",
+    "bring along the history of a moved or renamed project",
+    "agentdiff store relink ~/old/name",
+  ).action((oldRoot: string, flags: CommonOptions) =>
+    present(flags, relink(findProject(flags), oldRoot), relinkLines),
+  );
+  defineCommand(
+    store,
+    "repair",
+    "save all that verifies from a damaged store",
+    "agentdiff store repair",
+  ).action((flags: CommonOptions) => present(flags, repair(findProject(flags)), repairLines));
+}
+
+function size(text: string): number {
+  const bytes = parseBytes(text);
+  if (bytes === undefined) throw new InvalidArgumentError("Give a size such as 500MB or 2GB.");
+  return bytes;
+}

@@ -1,0 +1,39 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { errnoOf } from "../../journal/errors.js";
+import { type Project, storeDirectory } from "../../journal/location.js";
+import { readManifest } from "../../journal/manifest.js";
+import { shellQuote } from "../../projections/shell-quote.js";
+
+/** The roots of stores whose project folder is gone, with the likeliest former home of this project first. */
+export function orphanedRoots({ root, home }: Project): string[] {
+  const orphans = (unlessUnreadable(() => readdirSync(home)) ?? []).flatMap((name) => {
+    const directory = join(home, name);
+    const former = unlessUnreadable(() => readManifest(directory)?.root);
+    if (!former || former === root || existsSync(former)) return [];
+    if (storeDirectory({ root: former, home }) !== directory) return [];
+    // A move keeps a folder's name, and a rename keeps its parent.
+    const likeness =
+      Number(basename(former) === basename(root)) * 2 + Number(dirname(former) === dirname(root));
+    const usedAt = statSync(join(directory, "data.mdb"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return { former, likeness, usedAt };
+  });
+  return orphans.sort((a, b) => b.likeness - a.likeness || b.usedAt - a.usedAt).map(({ former }) => former);
+}
+
+/** For a user who finds no history where there was one. */
+export function relinkHint(project: Project): string | undefined {
+  const [former] = orphanedRoots(project);
+  if (former === undefined) return undefined;
+  return `If this project used to be at ${former}, bring its history along with: agentdiff store relink ${shellQuote([former])}`;
+}
+
+/** The home holds more than stores, and another project's damage is no concern here. */
+function unlessUnreadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errnoOf(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { listRuns, verify } from "../../adapters/index.js";
+import { startRun } from "../../adapters/transaction/start.js";
+import { storeDirectory } from "../../journal/location.js";
+import { Store } from "../../journal/store.js";
+import { makeProject } from "./project.js";
+
+/** A project with short ways to record runs in this process, and to look into its store. */
+export function makeStore(files = {}) {
+  const made = makeProject(files);
+  const project = { root: made.root, home: made.store };
+  const directory = storeDirectory(project);
+  const packs = () => readdirSync(join(directory, "packs")).map((name) => join(directory, "packs", name));
+  return {
+    ...made,
+    project,
+    directory,
+    database: join(directory, "data.mdb"),
+    packs,
+    packBytes: () => packs().reduce((sum, pack) => sum + statSync(pack).size, 0),
+    record: (script) => record(project, script),
+    runIds: () => listRuns(project, { limit: 1000 }).map(({ run_id }) => run_id),
+    issues: () => verify(project).issues,
+    /** Copies the tree and the store aside, and returns the function that puts them back. */
+    checkpoint() {
+      const copy = `${made.base}.copy`;
+      const replace = 'chmod -R u+w "$2" 2>/dev/null; rm -rf "$2"; cp -a "$1" "$2"';
+      execFileSync("sh", ["-c", replace, "sh", made.base, copy]);
+      return () => void execFileSync("sh", ["-c", replace, "sh", copy, made.base]);
+    },
+  };
+}
+
+export const beginRun = (project) => startRun(new Store(project), { kind: "command", command: ["sh"] });
+
+/** Records what a shell script does, and returns the run's id. */
+export async function record(project, script) {
+  using recorder = await beginRun(project);
+  execFileSync("sh", ["-ec", script], { cwd: project.root });
+  await recorder.capture("after");
+  return recorder.finish({ execution: "ok" }).run_id;
+}
+
+export function flipBit(path, offset, bit = 0) {
+  const bytes = readFileSync(path);
+  bytes[offset] ^= 1 << bit;
+  writeFileSync(path, bytes);
+}
+
+/** Overwrites every copy of a text in a file, as free pages hold older ones. */
+export function spoil(path, text) {
+  const before = readFileSync(path, "latin1");
+  if (!before.includes(text)) throw new Error(`${path} does not hold ${text}`);
+  writeFileSync(path, before.replaceAll(text, "x".repeat(text.length)), "latin1");
+}
