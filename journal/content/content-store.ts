@@ -160,7 +160,7 @@ export class ContentStore {
   /** The ids of all finished packs, oldest first. */
   packs(): string[] {
     const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
-    return names.flatMap((name) => /^([0-9a-f]{20})\.pack$/.exec(name)?.[1] ?? []).sort();
+    return names.flatMap((name) => /^([0-9a-f]{18})\.pack$/.exec(name)?.[1] ?? []).sort();
   }
 
   pathOf(pack: string): string {

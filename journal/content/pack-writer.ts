@@ -18,7 +18,7 @@ interface OpenBlock {
 /** Writes one pack. It gets its name, and so becomes visible, only once it is whole and durable. */
 export class PackWriter {
   /** Ids sort by age, so that a fresh copy of a blob wins over a damaged one. */
-  readonly id = Date.now().toString(16).padStart(12, "0") + randomBytes(4).toString("hex");
+  readonly id = Date.now().toString(16).padStart(12, "0") + randomBytes(3).toString("hex");
   readonly entries = new Map<string, Place>();
   size = 0;
   readonly #folder: string;

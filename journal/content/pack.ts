@@ -2,7 +2,7 @@
 //
 //   pack     block... entry... footer
 //   block    u32 length, then that many bytes of Brotli
-//   entry    hash (32), offset of the blob's first block (6), offset within that block (4), size (6)
+//   entry    hash (32), offset of the blob's first block (5), offset within that block (3), size (5)
 //   footer   u32 number of entries, u32 CRC-32 of all bytes before it, "ADJ1"
 //
 // Small blobs share a block, which compresses far better. A large one fills consecutive blocks.
@@ -10,7 +10,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from "node:zlib";
 
 export const BLOCK_BYTES = 256 * 1024;
-export const PLACE_BYTES = 16;
+export const PLACE_BYTES = 13;
 export const MAGIC = Buffer.from("ADJ1");
 const HASH_BYTES = 32;
 const ENTRY_BYTES = HASH_BYTES + PLACE_BYTES;
@@ -30,14 +30,14 @@ export interface Location extends Place {
 
 export function encodePlace({ block, offset, size }: Place): Buffer {
   const bytes = Buffer.allocUnsafe(PLACE_BYTES);
-  bytes.writeUIntBE(block, 0, 6);
-  bytes.writeUInt32BE(offset, 6);
-  bytes.writeUIntBE(size, 10, 6);
+  bytes.writeUIntBE(block, 0, 5);
+  bytes.writeUIntBE(offset, 5, 3);
+  bytes.writeUIntBE(size, 8, 5);
   return bytes;
 }
 
 export function decodePlace(bytes: Buffer): Place {
-  return { block: bytes.readUIntBE(0, 6), offset: bytes.readUInt32BE(6), size: bytes.readUIntBE(10, 6) };
+  return { block: bytes.readUIntBE(0, 5), offset: bytes.readUIntBE(5, 3), size: bytes.readUIntBE(8, 5) };
 }
 
 export function uint32(value: number): Buffer {
