@@ -10,6 +10,7 @@ import { isLive, leasedRuns } from "../transaction/lease.js";
 import { readScope } from "../workspace/scope.js";
 import { refuseVastRoot } from "../workspace/size-limits.js";
 import { attempt, type Check } from "./check.js";
+import { checkHooks } from "./hooks.js";
 import { runtimeChecks } from "./runtime.js";
 
 export interface Diagnosis {
@@ -53,6 +54,7 @@ export async function diagnose(project: Project): Promise<Diagnosis> {
       state: "yes",
       detail: `${PRODUCT_VERSION}, on Node ${process.versions.node} (${process.platform})`,
     },
+    ...checkHooks(project),
   ];
   return { ok: checks.every(({ state }) => state !== "broken"), checks };
 }

@@ -9,6 +9,7 @@ import { type Change, netMutations } from "../../projections/changes.js";
 import { type RunResult, resultOf } from "../../projections/result.js";
 import { foldRun, type Run } from "../../projections/run.js";
 import { isRolledBack, undoView } from "../../projections/run-views.js";
+import { type Step, stepsOf } from "../../projections/steps.js";
 import { rollbackBar } from "../recovery/bar.js";
 import { isLive } from "../transaction/lease.js";
 import { resolveRun } from "./runs.js";
@@ -29,6 +30,8 @@ export interface Inspection {
   /** The policy as it was frozen at the start. Null for a run that observed no tree. */
   policy: Policy | null;
   result: RunResult;
+  /** The steps whose changes differ from what their arguments declared. */
+  discrepancies: Pick<Step, "step" | "tool" | "undeclared" | "unfulfilled">[];
   integrity: Verification;
 }
 
@@ -60,6 +63,9 @@ export function inspectRun(project: Project, reference: string): Inspection {
     },
     policy: rules?.policy ?? null,
     result: { ...result, changes: asRecoverableToday(store, run, result.changes, integrity) },
+    discrepancies: stepsOf(run)
+      .filter(({ undeclared, unfulfilled }) => undeclared.length + unfulfilled.length > 0)
+      .map(({ step, tool, undeclared, unfulfilled }) => ({ step, tool, undeclared, unfulfilled })),
     integrity,
   };
 }

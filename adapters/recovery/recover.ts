@@ -3,6 +3,8 @@ import type { Project } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
 import { type RunResult, resultOf } from "../../projections/result.js";
 import { loadRun, resolveRun } from "../history/runs.js";
+import { isAgent } from "../hooks/agents.js";
+import { closeLate } from "../hooks/conversation.js";
 import { isAlive } from "../process/identity.js";
 import { dropLease, isLive } from "../transaction/lease.js";
 import { joinRun } from "../transaction/recorder.js";
@@ -41,6 +43,7 @@ export async function recover(store: Store, id: string): Promise<RunResult> {
     return resultOf(loadRun(store, id), false);
   }
   using recorder = joinRun(store, id);
+  if (isAgent(run.started.integration)) return await closeLate(recorder);
   // If the recorder died after its closing capture, whatever differs now is someone else's work.
   if (run.lastCapture?.data.phase !== "after" && run.lastCapture?.data.phase !== "late")
     await recorder.capture("late");

@@ -1,11 +1,14 @@
 // The one way in which every integration records a tool call.
+
+import type { JournalEvent } from "../../journal/envelope.js";
 import type { Draft, EventData } from "../../journal/events/catalog.js";
 import type { Verdict } from "../../journal/events/run.js";
 import { sha256 } from "../../journal/hash.js";
 import type { Decision } from "../../journal/policy.js";
-import { type Change, toChange, withoutImplied } from "../../projections/changes.js";
+import { type Change, changesOf, withoutImplied } from "../../projections/changes.js";
 import { refusalText } from "../../projections/policy/calls.js";
 import { answeredCall, type OpenCall, pausedCall } from "../../projections/progress.js";
+import { evolve, startOf } from "../../projections/run.js";
 import { mayWrite } from "../../projections/surface/surface.js";
 import { withholdResult } from "../../projections/withhold.js";
 import type { Entry, Recorder } from "./recorder.js";
@@ -78,17 +81,28 @@ export async function requestCall(
 /** Records a call's result, and returns the denied changes that were made while it ran. */
 export async function returnCall(recorder: Recorder, outcome: CallResult): Promise<{ denied: Change[] }> {
   const { call_id, status, result } = outcome;
-  const mutations = await recorder.step((progress) => {
-    const call = answeredCall(progress, call_id);
+  let call: OpenCall | undefined;
+  await recorder.step((progress) => {
+    call = answeredCall(progress, call_id);
     if (!call) return recorder.has(resultKey(call_id)) ? undefined : unrequested(recorder, outcome);
     if (call.paused && status === "paused") return undefined;
     const draft = returned(recorder, call_id, status, withholdResult(result, call.sensitive === true));
     return { drafts: [draft], phase: call.bracketed && !call.paused ? "step" : undefined };
   });
-  const denied = withoutImplied(mutations).filter(
-    ({ decision, steps }) => decision.action === "deny" && steps !== undefined,
-  );
-  return { denied: denied.map(toChange) };
+  const changes = call?.bracketed ? changesDuring(recorder, call) : [];
+  return { denied: changes.filter(({ decision }) => decision === "deny") };
+}
+
+/** A parallel call's capture may have been the first to see some, so this reads back to the request. */
+function changesDuring(recorder: Recorder, { call_id, step }: OpenCall): Change[] {
+  using store = recorder.store;
+  const since: JournalEvent[] = [];
+  for (const event of store.journal.newestFirst(recorder.id)) {
+    if (event.type === "tool.requested" && event.data.call_id === call_id) break;
+    since.push(event);
+  }
+  const run = since.reduceRight(evolve, startOf(recorder.started()));
+  return changesOf(run, ({ steps }) => steps?.includes(step) === true);
 }
 
 /**

@@ -5,10 +5,11 @@ import type { Draft } from "../../journal/events/catalog.js";
 import type { Execution, Rules } from "../../journal/events/run.js";
 import type { TreeCaptured } from "../../journal/events/workspace.js";
 import type { Store } from "../../journal/store.js";
+import { damaged } from "../../journal/store-errors.js";
 import { createJudge, type Judge } from "../../projections/policy/judge.js";
 import { advance, blameOf, type Progress } from "../../projections/progress.js";
 import { assess, type RunResult, resultOf } from "../../projections/result.js";
-import { evolve, foldRun, type RecordedMutation, type Run } from "../../projections/run.js";
+import { evolve, foldRun, type RecordedMutation, type Run, startOf } from "../../projections/run.js";
 import { dropBookmark, moveBookmark } from "./bookmark.js";
 import { judgeDiscards } from "./discards.js";
 import { dropLease } from "./lease.js";
@@ -59,6 +60,18 @@ export class Recorder {
   run(): Run {
     using _ = this.store;
     return this.#catchUp();
+  }
+
+  /** The run's first event. */
+  started(): EventOf<"run.started"> {
+    const first = this.store.journal.at(this.id, 0);
+    if (first?.type === "run.started") return first;
+    throw damaged(`The first event of run ${this.id} cannot be read.`);
+  }
+
+  /** How many steps have begun, and which are open. Unlike `run`, it replays nothing. */
+  progress(): Progress {
+    return this.store.exclusive(() => moveBookmark(this.store, this.id).progress);
   }
 
   /** Whether an event with this idempotency key is on record. */
@@ -128,8 +141,8 @@ export class Recorder {
 
   #observe(entry: Entry, phase: TreeCaptured["phase"], progress: Progress, lastIndex: number): Seen {
     const { store, id } = this;
-    const [first, last] = [store.journal.at(id, 0), store.journal.at(id, lastIndex)];
-    const run = foldRun(first ? [first] : []);
+    const run = startOf(this.started());
+    const last = store.journal.at(id, lastIndex);
     const since = last?.type === "tree.captured" ? last : undefined;
     const { kind } = run.started;
     const next = entry.drafts.reduce(advance, progress);

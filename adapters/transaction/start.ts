@@ -26,6 +26,8 @@ export interface StartOptions {
   rehash?: boolean | undefined;
   /** The process that the run lives and dies with, if not this one. */
   owner?: ProcessId | undefined;
+  /** Runs in the transaction that opens the run. */
+  alongside?: (run: string) => void;
 }
 
 /** Freezes the policy and scope, and stores the baseline. Once this returns, the agent may start. */
@@ -35,9 +37,14 @@ export async function startRun(
   options: StartOptions = {},
 ): Promise<Recorder> {
   using _ = store;
-  const rules = await freezeRules(store, options.policyFile);
+  return beginRun(store, { ...opening, rules: await freezeRules(store, options.policyFile) }, options);
+}
+
+/** The synchronous half of `startRun`, for a caller that decides under the store's lock whether to start. */
+export function beginRun(store: Store, opening: Opening & { rules: Rules }, options: StartOptions): Recorder {
+  const { rules } = opening;
   const id = newRunId();
-  const started = startedData(store, { ...opening, rules });
+  const started = startedData(store, opening);
   return store.exclusive(() => {
     const moment = {
       phase: "before",
@@ -58,6 +65,7 @@ export async function startRun(
       store.commit(() => {
         remember();
         store.append(id, [{ type: "run.started", data: started }, ...drafts]);
+        options.alongside?.(id);
       });
     } catch (error) {
       letGo();
@@ -98,7 +106,7 @@ function startedData(store: Store, opening: Opening): RunStarted {
   return { ...opening, task, command, root: store.project.root, product_version: PRODUCT_VERSION };
 }
 
-async function freezeRules(store: Store, policyFile: string | undefined): Promise<Rules> {
+export async function freezeRules(store: Store, policyFile?: string): Promise<Rules> {
   const { root } = store.project;
   refuseVastRoot(root);
   if (!statSync(root, { throwIfNoEntry: false })) {

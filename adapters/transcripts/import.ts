@@ -4,15 +4,13 @@ import type { Draft } from "../../journal/events/catalog.js";
 import { keyedHash } from "../../journal/hash.js";
 import type { Project } from "../../journal/location.js";
 import { readManifest } from "../../journal/manifest.js";
-import { redactText } from "../../journal/redact.js";
 import { Store } from "../../journal/store.js";
+import { taskOf } from "../../projections/task.js";
 import { foldTranscript, textOf } from "../../projections/transcript.js";
 import { withholdTranscript } from "../../projections/withhold.js";
 import { closeRun, openRun } from "../transaction/start.js";
 import { nameOf } from "./bytes.js";
 import { readTranscript, type Transcript, type TranscriptFormat } from "./read.js";
-
-const TASK_LENGTH = 200;
 
 export interface ImportOptions {
   /** By default, the file's own is detected. */
@@ -83,10 +81,4 @@ function findImport(store: Store, fingerprint: string): string | undefined {
     if (isSame && !store.entry("run.pruned", run)) return run;
   }
   return undefined;
-}
-
-/** Redaction comes first, since a secret that is cut in two is no longer recognised. */
-function taskOf(prompt = ""): string | undefined {
-  const text = redactText(prompt).replace(/\s+/g, " ").trim();
-  return text.length > TASK_LENGTH ? `${text.slice(0, TASK_LENGTH).toWellFormed()}…` : text || undefined;
 }

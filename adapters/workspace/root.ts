@@ -28,7 +28,7 @@ export function findRoot(explicit?: string): string {
 }
 
 /** The search ends below the home folder, where a `.git` holds dotfiles and not a project. */
-function nearestProject(start: string): string {
+export function nearestProject(start: string): string {
   const home = existsSync(homedir()) ? realpathSync.native(homedir()) : undefined;
   for (let folder = start; folder !== home && folder !== dirname(folder); folder = dirname(folder)) {
     if (MARKERS.some((marker) => existsSync(join(folder, marker)))) return folder;

@@ -27,6 +27,8 @@ export const storeEvents = {
   "run.opened": z.object({ run: z.string(), kind: runKindSchema }),
   /** The run has ended, with this many events and this last hash. */
   "run.sealed": sealSchema,
+  /** The run records a conversation, which the event's key names, so that a hook finds it by one look-up. */
+  "run.linked": z.object({ run: z.string() }),
   /** The run was recorded in another store, so it says nothing about this tree. */
   "run.imported": z.object({
     run: z.string(),

@@ -7,6 +7,8 @@ import { changeLine, findingLines, recoveryLine, statusLine, worstFirst } from "
 import { integrityLines } from "../summaries/verification.js";
 import { escapeLine, type Paint, shorten } from "../terminal.js";
 
+const SHOWN_PATHS = 8;
+
 export function register(program: Command): void {
   defineCommand(
     program,
@@ -18,7 +20,10 @@ export function register(program: Command): void {
   );
 }
 
-function inspectionLines({ run_id, metadata, result, integrity }: Inspection, paint: Paint): string[] {
+function inspectionLines(
+  { run_id, metadata, result, discrepancies, integrity }: Inspection,
+  paint: Paint,
+): string[] {
   const { changes, outside_changes, blast_radius } = result;
   const excluded = metadata.baseline?.unobserved.filter(({ reason }) => reason === "excluded") ?? [];
   const facts = {
@@ -50,6 +55,25 @@ function inspectionLines({ run_id, metadata, result, integrity }: Inspection, pa
     }),
     ...(outside_changes.length > 0 ? [paint("bold", "Changed outside the agent's calls:")] : []),
     ...outside_changes.map(({ change_type, path }) => `  ${change_type.padEnd(8)} ${escapeLine(path)}`),
+    ...(discrepancies.length > 0 ? [paint("bold", "Calls that did not do what they declared:")] : []),
+    ...discrepancies.flatMap(discrepancyLines),
     ...findingLines(result, paint),
+  ];
+}
+
+function discrepancyLines({
+  step,
+  tool,
+  undeclared,
+  unfulfilled,
+}: Inspection["discrepancies"][number]): string[] {
+  const line = (label: string, paths: readonly string[]): string[] => {
+    const rest = paths.length > SHOWN_PATHS ? `, and ${paths.length - SHOWN_PATHS} more` : "";
+    const listed = paths.slice(0, SHOWN_PATHS).join(", ") + rest;
+    return paths.length > 0 ? [`  ${escapeLine(`step ${step} (${tool}) ${label}: ${listed}`)}`] : [];
+  };
+  return [
+    ...line("made undeclared changes", undeclared),
+    ...line("declared writes that did not happen", unfulfilled),
   ];
 }

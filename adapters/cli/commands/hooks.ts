@@ -1,0 +1,60 @@
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { Argument, type Command, Option } from "commander";
+import { AGENT_NAMES, AGENTS, type Agent } from "../../hooks/agents.js";
+import type { HookInstallation, HookSite } from "../../hooks/install.js";
+import { findRoot } from "../../workspace/root.js";
+import { type CommonOptions, defineCommand, present } from "../options.js";
+import { escapeLine } from "../terminal.js";
+
+interface SiteFlags extends CommonOptions {
+  local?: boolean;
+  user?: boolean;
+}
+
+export function register(program: Command): void {
+  const hooks = program
+    .command("hooks")
+    .description("record and judge each tool call of Claude Code or Codex")
+    .addHelpText("after", "\nExample:\n  agentdiff hooks install claude");
+  const define = (name: string, description: string): Command =>
+    defineCommand(hooks, name, description, `agentdiff hooks ${name} claude`).addArgument(
+      new Argument("<agent>", "the coding agent").choices(AGENTS),
+    );
+  const withSite = (command: Command): Command =>
+    command
+      .addOption(
+        new Option("--local", "use .claude/settings.local.json, which is not shared").conflicts("user"),
+      )
+      .option("--user", "use the settings in your home folder, which hold for every project");
+
+  withSite(define("install", "add the hooks to the agent's settings, and keep all else")).action(install);
+  withSite(define("uninstall", "take the hooks out again")).action(uninstall);
+  define("handle", "answer the hook event on standard input (the agent runs this)").action(
+    async (agent: Agent, flags: CommonOptions) => (await import("../hook.js")).answerHook(agent, flags),
+  );
+}
+
+async function install(agent: Agent, flags: SiteFlags): Promise<void> {
+  const { installHooks } = await import("../../hooks/install.js");
+  // An agent's PATH is often not the shell's, so the hooks name this very Node and this very program.
+  const self = [process.execPath, realpathSync(process.argv[1] ?? "")];
+  const store = flags.store === undefined ? [] : ["--store", resolve(flags.store)];
+  const result = installHooks(siteOf(agent, flags), [...self, "hooks", "handle", agent, ...store]);
+  report(flags, result, result.changed ? "are now in" : "were already in");
+}
+
+async function uninstall(agent: Agent, flags: SiteFlags): Promise<void> {
+  const result = (await import("../../hooks/install.js")).uninstallHooks(siteOf(agent, flags));
+  report(flags, result, result.changed ? "were removed from" : "were not in");
+}
+
+function siteOf(agent: Agent, { root, local, user }: SiteFlags): HookSite {
+  return { agent, root: findRoot(root), scope: user ? "user" : local ? "local" : "project" };
+}
+
+function report(flags: SiteFlags, result: HookInstallation, outcome: string): void {
+  present(flags, result, ({ agent, path, notes }) =>
+    [`The hooks for ${AGENT_NAMES[agent]} ${outcome} ${path}.`, ...notes].map(escapeLine),
+  );
+}

@@ -1,0 +1,75 @@
+import type { Command } from "commander";
+import { isObject } from "../../../journal/exact-json.js";
+import { isWithin } from "../../../journal/names.js";
+import type { Step } from "../../../projections/steps.js";
+import { parseArguments } from "../../../projections/surface/tools.js";
+import { listSteps } from "../../history/steps.js";
+import { findProject } from "../../project.js";
+import { type CommonOptions, defineCommand, present } from "../options.js";
+import { ACTION_STYLES, changeLine, worstFirst } from "../summaries/run.js";
+import { escapeLine, type Paint, type Style, shorten } from "../terminal.js";
+
+const SHOWN_CHANGES = 12;
+const GIST_KEYS = ["command", "cmd", "pattern", "file_path", "path", "url", "query", "description"];
+const STATUS_STYLES: Record<Step["status"], Style> = {
+  ok: "green",
+  error: "red",
+  denied: "red",
+  paused: "yellow",
+  abandoned: "yellow",
+  unanswered: "yellow",
+};
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    "steps <run>",
+    "list a run's tool calls, each with what it changed",
+    "agentdiff steps latest",
+  ).action((run: string, flags: CommonOptions) =>
+    present(flags, listSteps(findProject(flags), run), (steps, paint) =>
+      steps.length > 0
+        ? steps.flatMap((step) => stepLines(step, paint))
+        : [
+            'This run has no tool calls on record. "agentdiff hooks install" records those of Claude Code and Codex.',
+          ],
+    ),
+  );
+}
+
+function stepLines(step: Step, paint: Paint): string[] {
+  const { status, changes, parallel } = step;
+  const hidden = changes.length - SHOWN_CHANGES;
+  const details = [
+    // A write that happened is listed as a change, with its verdict.
+    ...step.decisions
+      .filter(({ subject }) => !changes.some(({ path }) => isWithin(path, subject)))
+      .map(
+        ({ action, subject, rule }) =>
+          `  ${paint(ACTION_STYLES[action], action.padEnd(6))} declared ${escapeLine(subject)}  ${paint("dim", `(${rule})`)}`,
+      ),
+    ...worstFirst(changes)
+      .slice(0, SHOWN_CHANGES)
+      .map((change) => changeLine(change, paint)),
+    ...(hidden > 0 ? [`  ... and ${hidden} more, which diff --step ${step.step} shows`] : []),
+    ...(parallel.length > 0
+      ? [paint("dim", `  ambiguous: step ${parallel.join(" and ")} ran at the same time`)]
+      : []),
+  ];
+  const call = `${paint("bold", escapeLine(shorten(step.tool, 40)))} ${escapeLine(shorten(gistOf(step), 80))}`;
+  return [
+    `${String(step.step).padStart(3)}  ${paint(STATUS_STYLES[status], status.padEnd(10))} ${call}`.trimEnd(),
+    ...details.map((line) => `   ${line}`),
+  ];
+}
+
+/** The one argument by which a person knows the call. */
+function gistOf({ args, declared }: Step): string {
+  const value = parseArguments(args ?? "");
+  const gist = isObject(value)
+    ? GIST_KEYS.map((key) => value[key]).find((item) => typeof item === "string")
+    : undefined;
+  const isCommand = isObject(value) && gist !== undefined && (gist === value.command || gist === value.cmd);
+  const namesFiles = declared.length > 0 && (!isCommand || gist.startsWith("*** Begin Patch"));
+  return namesFiles ? declared.join(" ") : (gist ?? args ?? "");
+}

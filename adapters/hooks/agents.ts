@@ -1,0 +1,13 @@
+export const AGENTS = ["claude", "codex"] as const;
+
+/** A coding agent whose conversations can be recorded through its hooks. */
+export type Agent = (typeof AGENTS)[number];
+
+export const AGENT_NAMES: Record<Agent, string> = { claude: "Claude Code", codex: "Codex" };
+
+/** A failure of these hooks stops the agent, which would work unrecorded. Blocking `Stop` would keep it going. */
+export const GATES: readonly string[] = ["UserPromptSubmit", "PreToolUse"];
+
+export function isAgent(name: string | undefined): name is Agent {
+  return AGENTS.some((agent) => agent === name);
+}

@@ -1,0 +1,188 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { makeGitProject, writeFiles } from "../support/project.js";
+import { openSandbox } from "./support/sandbox.js";
+
+const FILES = {
+  "agentdiff.yaml": 'version: 1\nfilesystem: { allow_write: ["src/**"], deny: ["**/.env", "vault/**"] }\n',
+  "docs/guide.md": "guide\n",
+  "docs/deep/notes.md": "notes\n",
+  "src/app.js": "app\n",
+  "vault/key": "key\n",
+};
+const CLAUDE = ["-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
+const CODEX = ["exec", "--sandbox", "workspace-write"];
+
+const call = (name, input) => ({ calls: [{ name, input }] });
+const patch = (body) => `tools.apply_patch(${JSON.stringify(`*** Begin Patch\n${body}\n*** End Patch`)})`;
+const AGENTS = {
+  claude: {
+    flags: CLAUDE,
+    resume: [...CLAUDE, "--continue"],
+    shell: (command) => call("Bash", { command }),
+    write: (path) => call("Write", { file_path: join(project.root, path), content: "COLOUR=vermilion\n" }),
+  },
+  codex: {
+    flags: [...CODEX, "-"],
+    resume: [...CODEX, "resume", "--last", "-"],
+    shell: (cmd) => call("exec_command", { cmd }),
+    write: (path) => call("exec", `text(await ${patch(`*** Add File: ${path}\n+COLOUR=vermilion`)})`),
+  },
+};
+
+let sandbox;
+let project;
+beforeEach(async () => {
+  sandbox = await openSandbox();
+  project = makeGitProject(FILES);
+});
+afterEach(() => sandbox.close());
+
+async function install(agent) {
+  expect(project.cli("hooks", "install", agent).code).toBe(0);
+  if (agent === "codex") await trustCodexHooks();
+}
+
+/** What a user does under /hooks. */
+async function trustCodexHooks() {
+  const config = ".codex/config.toml";
+  const extend = (text) =>
+    writeFiles(sandbox.home, { [config]: readFileSync(join(sandbox.home, config), "utf8") + text });
+  extend(`\n[projects."${project.root}"]\ntrust_level = "trusted"\n`);
+  const server = sandbox.start("codex", ["app-server"], { cwd: project.root });
+  const messages = [
+    { id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } },
+    { method: "initialized" },
+    { id: 2, method: "hooks/list", params: { cwds: [project.root] } },
+  ];
+  server.stdin.write(messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
+  for await (const line of createInterface({ input: server.stdout })) {
+    const { id, result } = JSON.parse(line);
+    if (id !== 2) continue;
+    const [{ hooks, warnings }] = result.data;
+    expect(warnings).toEqual([]);
+    for (const { key, currentHash } of hooks)
+      extend(`[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`);
+    break;
+  }
+  server.stdin.end();
+}
+
+async function converse(program, args, script?) {
+  if (script) sandbox.model.play(script);
+  const result = await sandbox.run(program, args, { cwd: project.root, env: project.env, input: "Tidy up." });
+  return { ...result, told: (turn) => JSON.stringify(sandbox.model.requests[turn].body) };
+}
+
+const outline = () =>
+  project
+    .json("steps", "latest")
+    .map(({ status, changes }) => [status, ...changes.map(({ path }) => path)].join(" "));
+const events = () =>
+  project
+    .cli("events", "latest")
+    .stdout.trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+const usage = () => events().findLast(({ type }) => type === "usage.reported")?.data;
+
+test.for(["claude", "codex"])(
+  "%s: a denied write is blocked, and a shell's rm -r is blamed and undone",
+  async (agent) => {
+    const { flags, resume, shell, write } = AGENTS[agent];
+    await install(agent);
+    const before = project.snapshot();
+    const { code, told } = await converse(agent, flags, [
+      write(".env"),
+      shell("rm -r docs"),
+      write("src/new.js"),
+      shell("cd src; node -e 'fs.writeFileSync(`../vault/key`, `x`)'; exit 3"),
+      "Done.",
+      "Done again.",
+    ]);
+    expect(code).toBe(0);
+    expect(existsSync(join(project.root, ".env"))).toBe(false);
+    expect(told(1)).toContain("filesystem.deny[0]");
+    expect(told(4)).toContain("filesystem.deny[1]");
+    expect(outline()).toEqual([
+      "denied",
+      "ok docs/deep/notes.md docs/guide.md",
+      "ok src/new.js",
+      "error vault/key",
+    ]);
+    expect(project.json("blame", "docs/guide.md")).toMatchObject([
+      { task: "Tidy up.", step: 2, tool: "Bash", change_type: "deleted", attribution: "bracketed" },
+    ]);
+    expect(usage()).toEqual({ input: 60, output: 25 });
+    const [first] = project.json("runs");
+    expect(first).toMatchObject({ kind: "session", status: "denied" });
+
+    expect(project.cli("rollback", "latest", "--step", "2").code).toBe(0);
+    expect(project.snapshot()).toEqual({
+      ...before,
+      "src/new.js": expect.any(String),
+      "vault/key": expect.any(String),
+    });
+    expect(project.read("vault/key")).toBe("x");
+
+    await converse(agent, resume);
+    expect(project.json("inspect", "latest")).toMatchObject({
+      metadata: { resumes: first.run_id },
+      result: { status: "passed" },
+    });
+    expect(usage()).toEqual({ input: 12, output: 5 });
+    expect(project.cli("verify").code).toBe(0);
+  },
+);
+
+test.for(["claude", "codex"])("%s: inside agentdiff run, the conversation joins that run", async (agent) => {
+  const { flags, shell } = AGENTS[agent];
+  await install(agent);
+  await converse("agentdiff", ["run", "--", agent, ...flags], [shell("rm src/app.js"), "Done."]);
+  expect(project.json("runs")).toMatchObject([{ kind: "command" }]);
+  expect(outline()).toEqual(["ok src/app.js"]);
+});
+
+test.for(["claude", "codex"])("%s: nothing runs while the store cannot be written", async (agent) => {
+  const { flags, shell } = AGENTS[agent];
+  await install(agent);
+  writeFiles(project.base, { stores: "a file, where a folder should be" });
+  await converse(agent, flags, [shell("rm src/app.js"), "Done."]);
+  expect(project.read("src/app.js")).toBe("app\n");
+});
+
+test("claude: a call that the user refuses, and a sub-agent, make no other step ambiguous", async () => {
+  const { shell, write } = AGENTS.claude;
+  await install("claude");
+  const delegate = {
+    description: "Go",
+    prompt: "Go.",
+    subagent_type: "general-purpose",
+    run_in_background: false,
+  };
+  await converse("claude", CLAUDE, [
+    write("../elsewhere"),
+    call("Agent", delegate),
+    shell("touch src/b"),
+    "Made.",
+    "Done.",
+  ]);
+  expect(outline()).toEqual(["abandoned", "ok", "ok src/b"]);
+  expect(project.json("blame", "src")).toMatchObject([{ step: 3, attribution: "bracketed" }]);
+});
+
+test("codex: a failed patch and a command that is left running make no later step ambiguous", async () => {
+  const { flags, shell } = AGENTS.codex;
+  await install("codex");
+  const together = `await Promise.all([${patch("*** Add File: src/p\n+p")}, ${patch("*** Add File: src/q\n+q")}])`;
+  await converse("codex", flags, [
+    call("exec", `text(await ${patch("*** Update File: nope\n@@\n-a\n+b")})`),
+    call("exec_command", { cmd: "sleep 0.6; touch src/late", yield_time_ms: 250 }),
+    () => new Promise((resolve) => setTimeout(resolve, 1500, shell("touch src/b"))),
+    call("exec", together),
+    "Done.",
+  ]);
+  expect(outline()).toEqual(["abandoned", "ok src/late", "ok src/b", "ok src/p", "ok src/q"]);
+});
