@@ -1,5 +1,6 @@
 import { JournalError } from "../../journal/errors.js";
 import type { Conflict, RollbackStep } from "../../journal/events/rollback.js";
+import type { Mutation } from "../../journal/events/workspace.js";
 import type { Project } from "../../journal/location.js";
 import { comparePaths } from "../../journal/names.js";
 import { Store } from "../../journal/store.js";
@@ -62,6 +63,7 @@ export async function rollback(
     run,
     options.undo,
     (options.paths ?? []).map((path) => insideRoot(project.root, path)),
+    undoneSteps(store, run),
   );
   const isLate = netMutations(run, selection.wanted).some(
     ({ path, late }) => late && selection.paths.has(path),
@@ -111,6 +113,12 @@ async function rollbackTarget(store: Store, id: string): Promise<Run> {
   if (run.finished || hasRecord) return run;
   await recover(store, id);
   return loadRun(store, id);
+}
+
+/** Only a run with steps can have been taken part of the way back. */
+function undoneSteps(store: Store, run: Run): Mutation[] {
+  const earlier = run.transcript.length > 0 ? openView(store, undoView).list([run.id]) : [];
+  return earlier.flatMap(({ rollback }) => [...loadRun(store, rollback).mutations.values()].flat());
 }
 
 function checkStep(run: Run, undo: Undo): void {

@@ -35,18 +35,19 @@ export function rewind(
   merge?: Merge,
 ): Rewound {
   const stretches = stretchesOf(mutations, wanted);
-  const undoneFrom = sameState(current, stretches.at(-1)?.after ?? current)
-    ? -1
-    : stretches.findIndex(({ before }) => sameState(before, current));
+  const own = mutations.filter(wanted);
   const result: Rewound = { target: current, merged: false };
-  for (const stretch of (undoneFrom < 0 ? stretches : stretches.slice(0, undoneFrom)).toReversed()) {
+  for (const [at, stretch] of [...stretches.entries()].reverse()) {
     const { target } = result;
     if (sameState(target, stretch.before)) continue;
+    // Step undos may have taken the path part of the way back, or back past this whole stretch.
+    const passed = own.findLast(
+      ({ index, before, after }) =>
+        index <= stretch.index && (sameState(before, target) || sameState(after, target)),
+    );
+    if (passed && passed.index <= (stretches[at - 1]?.index ?? -1)) continue;
     if (stretch.irreversible) return { ...result, conflict: stretch.irreversible };
-    // A step undo may have taken the path part of the way back.
-    const isOwn = (mutation: RecordedMutation): boolean =>
-      wanted(mutation) && mutation.index <= stretch.index && sameState(mutation.after, target);
-    if (sameState(target, stretch.after) || (stretch === stretches[0] && mutations.some(isOwn))) {
+    if (passed) {
       result.target = stretch.before;
       continue;
     }

@@ -1,5 +1,6 @@
 import { JournalError } from "../../journal/errors.js";
 import type { Conflict } from "../../journal/events/rollback.js";
+import { type Mutation, sameState } from "../../journal/events/workspace.js";
 import { ancestorsOf, isWithin } from "../../journal/names.js";
 import { byTheRun, changeTypeOf, type MutationFilter, netMutations, withoutImplied } from "../changes.js";
 import type { RecordedMutation, Run } from "../run.js";
@@ -18,12 +19,22 @@ export interface Selection {
   conflicts: Conflict[];
 }
 
-/** Decides what a rollback is to undo, from the run alone. `named` narrows it to files and folders. */
-export function selectChanges(run: Run, undo: Undo, named: readonly string[]): Selection {
+/**
+ * Decides what a rollback is to undo, without a look at the tree. `named` narrows it to files and folders.
+ * `undone` is what earlier rollbacks of the run did.
+ */
+export function selectChanges(
+  run: Run,
+  undo: Undo,
+  named: readonly string[],
+  undone: readonly Mutation[] = [],
+): Selection {
   const isNamed = (path: string): boolean => named.some((folder) => isWithin(path, folder));
   // The user's own edits are undone only on request.
-  const wanted: MutationFilter = (mutation) =>
+  const isMeant: MutationFilter = (mutation) =>
     inSteps(mutation, undo) && (byTheRun(mutation) || isNamed(mutation.path));
+  const reopened = reopenedBy(undone, run, isMeant);
+  const wanted: MutationFilter = (mutation) => isMeant(mutation) && !reopened.has(mutation);
   const changed = netMutations(run, wanted);
   const unmatched = named.find((folder) => !changed.some(({ path }) => isWithin(path, folder)));
   if (unmatched !== undefined) {
@@ -55,6 +66,26 @@ export function selectChanges(run: Run, undo: Undo, named: readonly string[]): S
     [...listed, ...others].map(({ path }) => path).filter((path) => !settled.has(path)),
   );
   return { paths, wanted, skipped: [...skipped], conflicts: open };
+}
+
+/**
+ * A file that one step made and another removed is no change, until the second step is undone. Returns the
+ * last mutation of each such round trip, without which the rest counts again.
+ */
+function reopenedBy(undone: readonly Mutation[], run: Run, isMeant: MutationFilter): Set<RecordedMutation> {
+  const reopened = new Set<RecordedMutation>();
+  for (const { path, after: restored } of undone) {
+    const mutations = run.mutations.get(path) ?? [];
+    let trip: RecordedMutation[] = [];
+    for (const [at, mutation] of mutations.entries()) {
+      trip = isMeant(mutation) ? [...trip, mutation] : [];
+      const [first, ...rest] = trip;
+      const next = mutations[at + 1];
+      const isRound = first && !(next && isMeant(next)) && sameState(first.before, mutation.after);
+      if (isRound && rest.some(({ before }) => sameState(before, restored))) reopened.add(mutation);
+    }
+  }
+  return reopened;
 }
 
 function inSteps({ steps = [], after_step = 0 }: RecordedMutation, undo: Undo): boolean {

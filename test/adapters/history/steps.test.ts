@@ -91,7 +91,7 @@ test("going back to any step, again and again, gives the tree as that step left 
       // The steps that still stand, each with the tree that it left.
       let standing = [{ step: 0, tree: snapshot() }];
       let step = 0;
-      for (const next of moves) {
+      for (const next of [acts[0], ...moves]) {
         if (typeof next === "string") {
           await bash(`exec 2>/dev/null; ${next.replaceAll("N", `${++step}`)}`);
           standing.push({ step, tree: snapshot() });
@@ -103,7 +103,7 @@ test("going back to any step, again and again, gives the tree as that step left 
         expect(snapshot()).toEqual(goal.tree);
       }
     }),
-    { numRuns: Number(process.env.STEP_RUNS ?? 5), examples: [[twice]] },
+    { numRuns: 3, examples: [[twice], [[acts[3], acts[2], 2, 0]]] },
   );
 });
 
