@@ -20,7 +20,7 @@ export async function openSession(project, task = "Tidy up") {
     recorder,
     begin,
     /** Really runs a shell line as one step, unless it is refused. */
-    async bash(command) {
+    bash: async (command) => {
       const { refusal, end } = await begin("Bash", { command });
       return { refusal, ...(refusal ? { denied: [] } : await end(project.sh(command))) };
     },

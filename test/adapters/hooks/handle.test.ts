@@ -49,7 +49,7 @@ function converse(agent = "claude", files: object = FILES) {
     fire,
     bash,
     log: (...records) => appendFileSync(log, records.map((record) => `${JSON.stringify(record)}\n`).join("")),
-    async step(id, command, more = {}) {
+    step: async (id, command, more = {}) => {
       await fire("PreToolUse", bash(id, command, more));
       return fire(
         "PostToolUse",
