@@ -3,6 +3,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { evaluateRun, findProject } from "../../../adapters/index.js";
+import { requestCall, returnCall } from "../../../adapters/transaction/calls.js";
 import { closeRun, openRun, startRun } from "../../../adapters/transaction/start.js";
 import { Store } from "../../../journal/store.js";
 import { findLoops } from "../../../projections/evaluation/repetition.js";
@@ -15,10 +16,11 @@ async function session(files, calls) {
   const made = makeProject(files);
   const project = findProject(made);
   using recorder = await startRun(new Store(project), { kind: "session" });
+  let turn = 0;
   for (const [tool, args, { writes = {}, result = "", status = "ok", thenUserWrites = {} } = {}] of calls) {
-    await recorder.beginCall({ call_id: "c", tool, args: { text: args } });
+    await requestCall(recorder, { call_id: "c", tool, args, turn: turn++ }, { enforce: false });
     made.write(writes);
-    await recorder.endCall({ call_id: "c", status, result: { text: result } });
+    await returnCall(recorder, { call_id: "c", status, result });
     made.write(thenUserWrites);
   }
   await recorder.capture("after");
