@@ -30,6 +30,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The cause, and the next step if there is one. */
+export function describeFailure(error: unknown): string {
+  return error instanceof JournalError ? `${error.message} ${error.hint}` : messageOf(error);
+}
+
 /** The `ENOENT`-style code of a system error. */
 export function errnoOf(error: unknown): string | undefined {
   if (typeof error !== "object" || error === null || !("code" in error)) return undefined;

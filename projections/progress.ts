@@ -68,7 +68,11 @@ export function answeredCall({ waiting }: Progress, id: string): OpenCall | unde
 
 /** A wrapped command answers for all that happens while it runs. A session answers only for its calls. */
 export function blameOf(kind: RunKind, { begun, waiting }: Progress): Blame {
-  const steps = waiting.filter(({ bracketed, paused }) => bracketed && !paused).map(({ step }) => step);
+  const open = waiting.filter(({ bracketed, paused }) => bracketed && !paused);
+  // A call that started a sub-agent only waits while one of that agent's calls runs.
+  const steps = open
+    .filter((call) => !open.some(({ parent_call, step }) => parent_call === call.call_id && step > call.step))
+    .map(({ step }) => step);
   if (steps.length > 0) return { attribution: steps.length === 1 ? "bracketed" : "ambiguous", steps };
   return { attribution: kind === "command" ? "run" : "outside", after_step: begun || undefined };
 }

@@ -33,6 +33,8 @@ export interface CallRequest {
 export interface RequestOptions {
   /** Whether the caller will keep a denied call from running. */
   enforce: boolean;
+  /** Refuses a call that is for `review` too. */
+  refuseReview?: boolean | undefined;
   /** The caller's own verdicts. One that is `enforced` refuses the call, whatever its action. */
   verdicts?: readonly Verdict[] | undefined;
 }
@@ -49,7 +51,7 @@ export interface CallResult {
 export async function requestCall(
   recorder: Recorder,
   call: CallRequest,
-  { enforce, verdicts: own = [] }: RequestOptions,
+  { enforce, refuseReview = false, verdicts: own = [] }: RequestOptions,
 ): Promise<{ refusal: Decision | undefined }> {
   const { call_id } = call;
   const screened = screenCall(recorder.judge, recorder.store.project.root, call);
@@ -57,7 +59,7 @@ export async function requestCall(
     .filter(({ decision }) => decision.action !== "allow")
     .map((verdict) => ({
       ...verdict,
-      enforced: verdict.enforced || (enforce && verdict.decision.action === "deny"),
+      enforced: verdict.enforced || (enforce && (refuseReview || verdict.decision.action === "deny")),
       call_id,
     }));
   const enforced = verdicts.filter((verdict) => verdict.enforced).map(({ decision }) => decision);

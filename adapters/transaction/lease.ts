@@ -15,7 +15,12 @@ export function takeLease(store: Store, run: string, owner?: ProcessId): () => v
     if (owner) return () => undefined;
     const fd = openSync(leasePath(store, run), "r+");
     waitForLockSync(fd);
-    return () => closeSync(fd);
+    let isHeld = true;
+    return () => {
+      // A second close could hit a descriptor that has been reused since.
+      if (isHeld) closeSync(fd);
+      isHeld = false;
+    };
   } catch (error) {
     throw storeFailure(store.directory, error);
   }

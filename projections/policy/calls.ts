@@ -52,6 +52,7 @@ function outsideRoot(judge: Judge, subject: string): Decision {
 }
 
 /** What an agent is told when its call is refused. */
-export function refusalText({ subject, rule, reason }: Decision): string {
-  return `The project's AgentDiff policy denies ${subject} (${rule}: ${reason}). The call was not run.`;
+export function refusalText({ action, subject, rule, reason }: Decision): string {
+  const verb = action === "deny" ? "denies" : "wants a person to review";
+  return `The project's AgentDiff policy ${verb} ${subject} (${rule}: ${reason}). The call was not run.`;
 }
