@@ -1,5 +1,54 @@
 import type { Command } from "commander";
+import { counted } from "../../../projections/units.js";
+import { findProject } from "../../project.js";
+import { EXIT } from "../exit.js";
+import { type CommonOptions, collect, defineCommand } from "../options.js";
+import { escapeLine } from "../terminal.js";
+
+interface ProxyFlags extends CommonOptions {
+  task?: string;
+  policy?: string;
+  allowReview?: boolean;
+  allowTool?: string[];
+}
 
 export function register(program: Command): void {
-  program.command("mcp").description("work with Model Context Protocol clients and servers");
+  const mcp = program.command("mcp").description("work with Model Context Protocol clients and servers");
+  defineCommand(
+    mcp,
+    "proxy",
+    "stand between a client and a stdio server, and judge and record each tool call",
+    "agentdiff mcp proxy -- npx -y @modelcontextprotocol/server-filesystem .",
+  )
+    .usage("[options] -- <argv...>")
+    .argument("<argv...>", "the server's program and its arguments, run without a shell")
+    .passThroughOptions()
+    .option("--task <text>", "what the session is for")
+    .option("--policy <file>", "the policy (default: agentdiff.yaml in the root)")
+    .option("--allow-review", "let calls for review pass (default: only if there is no policy file)")
+    .option("--no-allow-review", "refuse calls for review")
+    .option("--allow-tool <glob>", "a tool that is not refused for being unknown", collect)
+    .action(runProxy);
+}
+
+/** Standard output belongs to the protocol, so all that is said here goes to stderr. */
+async function runProxy(argv: string[], flags: ProxyFlags): Promise<void> {
+  const { proxy } = await import("../../mcp/proxy.js");
+  const project = findProject(flags);
+  const report = (message: string): void => void process.stderr.write(`agentdiff: ${escapeLine(message)}\n`);
+  // A client that dies takes the other end of stderr with it, and the run must still be closed.
+  process.stderr.on("error", () => undefined);
+  const { task, policy, allowReview, allowTool: allowTools } = flags;
+  const cwd = flags.root === undefined ? process.cwd() : project.root;
+  const client = { input: process.stdin, output: process.stdout, report };
+  const { result, returncode } = await proxy(project, argv, client, {
+    task,
+    policy,
+    allowReview,
+    allowTools,
+    cwd,
+  });
+  const changes = counted(result.changes.length, "change");
+  report(result.execution_error ?? `Run ${result.run_id}: ${result.status}, ${changes}.`);
+  process.exitCode = returncode ?? EXIT.blocked;
 }

@@ -1,0 +1,124 @@
+import * as z from "zod";
+import { JournalError } from "../../journal/errors.js";
+import type { Verdict } from "../../journal/events/run.js";
+import { jsonText } from "../../journal/exact-json.js";
+import type { Decision, Policy } from "../../journal/policy.js";
+import { refusalText } from "../../projections/policy/calls.js";
+import { type GlobList, globList } from "../../projections/policy/globs.js";
+import { createJudge, type Judge, worstAction } from "../../projections/policy/judge.js";
+import { judgeTool } from "../../projections/policy/tools.js";
+import type { CallRequest, RequestOptions } from "../transaction/calls.js";
+import { screenCall } from "../transaction/screen.js";
+
+export interface HookSettings {
+  /** Lets `review` pass. By default it is refused, since no person is there to look. */
+  allowReview?: boolean | undefined;
+  /** Globs of tool names that are not `review` for being unknown. What they declare is still judged. */
+  allowTools?: readonly string[] | undefined;
+  /** The folder that relative paths start from. By default, the root. */
+  cwd?: string | undefined;
+}
+
+/** The strictest of the decisions on a call. */
+export interface CallDecision extends Decision {
+  tool: string;
+  /** One for each write and program that the call declares, and one for the tool. */
+  decisions: Decision[];
+}
+
+export class CallRefused extends JournalError {
+  readonly decision: CallDecision;
+
+  constructor(decision: CallDecision) {
+    const hint =
+      decision.action === "deny" ? "Change the call or the policy." : "Allow it, or set allowReview.";
+    super("denied", refusalText(decision), { hint });
+    this.decision = decision;
+  }
+}
+
+const toolSchema = z.object({
+  name: z.string(),
+  annotations: z.object({ readOnlyHint: z.boolean().optional() }).optional().catch(undefined),
+});
+
+/** Judges MCP tool calls before they run, whatever carries them. It records nothing. */
+export class McpHook {
+  readonly #root: string;
+  readonly #version: number;
+  readonly #judge: Judge;
+  readonly #settings: HookSettings;
+  readonly #trusted: GlobList;
+  readonly #hints = new Map<string, boolean | undefined>();
+
+  constructor(root: string, rules: { policy: Policy; policy_path: string | null }, settings: HookSettings) {
+    this.#root = root;
+    this.#version = rules.policy.version;
+    this.#judge = createJudge(rules.policy, rules.policy_path);
+    this.#settings = settings;
+    this.#trusted = globList(settings.allowTools ?? []);
+  }
+
+  /** Takes in the `readOnlyHint` of each of the `tools` of a `tools/list` result. */
+  learn(tools: readonly unknown[]): void {
+    for (const listed of tools) {
+      const { data } = toolSchema.safeParse(listed);
+      if (data) this.#hints.set(data.name, data.annotations?.readOnlyHint);
+    }
+  }
+
+  /** Drops all hints, as when the server says that its tools have changed. */
+  forget(): void {
+    this.#hints.clear();
+  }
+
+  /** Never throws: a call that cannot be understood is `review`. */
+  evaluate(tool: string, args?: unknown): CallDecision {
+    const { declared, own } = this.#verdictsOn(tool, args);
+    const decisions = [...declared, own].map(({ decision }) => decision);
+    const worst = worstAction(decisions.map(({ action }) => action));
+    return { ...(decisions.find(({ action }) => action === worst) ?? own.decision), tool, decisions };
+  }
+
+  /** Returns the decision if the call may run, and throws `CallRefused` if not. */
+  authorize(tool: string, args?: unknown): CallDecision {
+    const decision = this.evaluate(tool, args);
+    if (this.#refuses(decision)) throw new CallRefused(decision);
+    return decision;
+  }
+
+  /** How the recorder is to take a call. A server's hint can ask for a capture, but never spare one. */
+  contextOf(tool: string): Pick<CallRequest, "cwd" | "readOnly"> {
+    return { cwd: this.#settings.cwd, readOnly: this.#hints.get(tool) === false ? false : undefined };
+  }
+
+  /** What makes the recorder refuse the same calls as `authorize`. It judges what they declare itself. */
+  enforcementOf(tool: string, args: unknown): RequestOptions {
+    const { own } = this.#verdictsOn(tool, args);
+    return { enforce: true, refuseReview: !this.#settings.allowReview, verdicts: [own] };
+  }
+
+  #refuses({ action }: Decision): boolean {
+    return action === "deny" || (action === "review" && !this.#settings.allowReview);
+  }
+
+  #verdictsOn(name: unknown, given: unknown): { declared: Verdict[]; own: Verdict } {
+    const tool = typeof name === "string" ? name : "";
+    const text = argumentsText(given);
+    const call = { tool, args: text ?? "", cwd: this.#settings.cwd };
+    const { surface, verdicts } = screenCall(this.#judge, this.#root, call);
+    const args = text === undefined ? undefined : (given ?? {});
+    const known = { readOnlyHint: this.#hints.get(tool), trusted: this.#trusted(tool) >= 0 };
+    const decision = judgeTool({ tool, args, surface, ...known }, this.#version);
+    return { declared: verdicts, own: { on: "tool", decision, enforced: false } };
+  }
+}
+
+/** Undefined for a value that JSON cannot hold, such as one with a cycle. */
+export function argumentsText(args: unknown): string | undefined {
+  try {
+    return jsonText(args ?? {});
+  } catch {
+    return undefined;
+  }
+}

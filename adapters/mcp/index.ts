@@ -1,0 +1,22 @@
+import { relative } from "node:path";
+import { loadPolicy } from "../policy/load.js";
+import { findRoot } from "../workspace/root.js";
+import { type HookSettings, McpHook } from "./hook.js";
+
+export { type CallDecision, CallRefused } from "./hook.js";
+
+export interface McpHookOptions extends HookSettings {
+  /** The project's folder. By default, the nearest one upward with `agentdiff.yaml` or `.git`. */
+  root?: string | undefined;
+  /** A policy file to use instead of the project's own. */
+  policy?: string | undefined;
+}
+
+export type McpPolicyHook = Pick<McpHook, "evaluate" | "authorize" | "learn" | "forget">;
+
+/** Reads the policy once, so that a call which edits it changes nothing for the calls that follow. */
+export async function createMcpHook(options: McpHookOptions = {}): Promise<McpPolicyHook> {
+  const root = findRoot(options.root);
+  const { policy, path } = await loadPolicy(root, options.policy);
+  return new McpHook(root, { policy, policy_path: path && relative(root, path) }, options);
+}
