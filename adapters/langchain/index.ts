@@ -1,0 +1,3 @@
+export { JournalCallbackHandler } from "./handler.js";
+export { journalMiddleware, type MiddlewareOptions } from "./middleware.js";
+export type { JournalOptions } from "./options.js";
