@@ -61,6 +61,7 @@ export class JournalCallbackHandler extends BaseCallbackHandler {
           this.#signal = graphSignal();
           return true;
         },
+        set: () => undefined,
       },
     });
   }
@@ -243,8 +244,9 @@ const NO_INPUT = { input: [], thread: undefined, isResume: false };
 
 /** The signal that aborts the outermost graph around the current node. A node's own also fires when a sibling fails. */
 function graphSignal(): AbortSignal | undefined {
-  const signal: unknown =
-    AsyncLocalStorageProviderSingleton.getRunnableConfig()?.configurable?.__pregel_abort_signals
-      ?.externalAbortSignal;
+  const config: unknown = AsyncLocalStorageProviderSingleton.getRunnableConfig();
+  const signals =
+    isObject(config) && isObject(config.configurable) && config.configurable.__pregel_abort_signals;
+  const signal = isObject(signals) && signals.externalAbortSignal;
   return signal instanceof AbortSignal ? signal : undefined;
 }

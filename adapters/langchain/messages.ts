@@ -39,7 +39,10 @@ const resultSchema = z.object({
 
 /** Takes any form that LangChain does: a message, `{role, content}`, `[role, content]` or a string. */
 export function readMessage(value: unknown): Message {
-  if (Array.isArray(value)) return messageSchema.parse({ role: value[0], content: value[1] });
+  if (Array.isArray(value)) {
+    const [role, content]: unknown[] = value;
+    return messageSchema.parse({ role, content });
+  }
   return messageSchema.parse(isObject(value) ? value : { role: "user", content: value });
 }
 

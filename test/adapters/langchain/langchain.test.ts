@@ -194,13 +194,13 @@ describe("the handler", () => {
     });
   });
 
-  test.each(["stream", "streamEvents"])("closes the run of a %s that is abandoned", async (method) => {
+  test("closes the run of a stream that is abandoned while a tool runs", async () => {
     const shop = workshop();
-    const model = scripted([write("src/a")], [write("src/b")], [write("src/c")], "Done");
-    const { agent, handler } = recorded(shop, "handler", { model });
-    for await (const _ of await agent[method](ask(), method === "stream" ? {} : { version: "v2" }))
-      if (model.callCount > 0) break;
-    expect(await handler.settled()).toMatchObject({ status: "interrupted" });
+    const hang = shop.define("hang", (_args, { writer }) => new Promise(() => writer("started")));
+    const { agent, handler } = recorded(shop, "handler", { model: scripted([call("hang")]), tools: [hang] });
+    for await (const _ of await agent.stream(ask(), { streamMode: "custom" })) break;
+    expect(await handler.settled()).toMatchObject({ status: "interrupted", observation_warnings: [{}] });
+    expect(shop.steps()).toEqual(["hang abandoned"]);
   });
 
   test("closes the run of a token stream that is abandoned, after which LangGraph says nothing", async () => {
