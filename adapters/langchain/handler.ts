@@ -61,7 +61,9 @@ export class JournalCallbackHandler extends BaseCallbackHandler {
           this.#signal = graphSignal();
           return true;
         },
-        set: () => undefined,
+        set() {
+          // Callbacks in the background would capture the tree too late.
+        },
       },
     });
   }
@@ -183,7 +185,9 @@ export class JournalCallbackHandler extends BaseCallbackHandler {
   }
 
   override handleToolError(error: unknown, id: string): Promise<void> {
-    return this.#toolReturned(id, outcomeOfThrow(error), endOfThrow(error));
+    const [place, end] = [this.#places.get(id), endOfThrow(error)];
+    const isAborted = place?.isRoot ? end === ABORTED : place?.root.ending !== undefined;
+    return this.#toolReturned(id, outcomeOfThrow(error, isAborted), end);
   }
 
   override handleRetrieverStart(_retriever: unknown, _query: string, id: string, parentId?: string): void {

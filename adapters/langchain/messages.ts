@@ -40,8 +40,8 @@ const resultSchema = z.object({
 /** Takes any form that LangChain does: a message, `{role, content}`, `[role, content]` or a string. */
 export function readMessage(value: unknown): Message {
   if (Array.isArray(value)) {
-    const [role, content]: unknown[] = value;
-    return messageSchema.parse({ role, content });
+    const pair: unknown[] = value;
+    return messageSchema.parse({ role: pair[0], content: pair[1] });
   }
   return messageSchema.parse(isObject(value) ? value : { role: "user", content: value });
 }
@@ -108,10 +108,14 @@ export function outcomeOf(output: unknown): Outcome {
   }
 }
 
-/** LangGraph pauses a graph, and hands control to its parent, by throwing. Neither is a failure. */
-export function outcomeOfThrow(error: unknown): Outcome {
+/**
+ * LangGraph pauses a graph, and hands control to its parent, by throwing. Neither is a failure.
+ * An abort rejects a tool's promise at once, while its function may well go on.
+ */
+export function outcomeOfThrow(error: unknown, isAborted = false): Outcome {
   if (isObject(error) && error.name === "ParentCommand") return outcomeOf(error.command);
-  return { status: isPause(error) ? "paused" : "error", result: messageOf(error) };
+  const failure = isAborted ? "abandoned" : "error";
+  return { status: isPause(error) ? "paused" : failure, result: messageOf(error) };
 }
 
 export function isPause(error: unknown): boolean {

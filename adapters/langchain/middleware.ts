@@ -118,7 +118,9 @@ async function guard(
     await invocation.observe(({ session }) => session.answer({ call_id, ...outcomeOf(output) }));
     return output;
   } catch (error) {
-    await invocation.observe(({ session }) => session.answer({ call_id, ...outcomeOfThrow(error) }));
+    await invocation.observe(({ session }) =>
+      session.answer({ call_id, ...outcomeOfThrow(error, runtime.signal?.aborted) }),
+    );
     const isBadInput = isObject(error) && error["~brand"] === "ToolInvocationError";
     if (rethrowToolErrors || isPause(error) || runtime.signal?.aborted) throw error;
     // LangChain tells the model of a tool's error in these words, but only where there is no middleware.

@@ -63,7 +63,8 @@ function cleanlinessLines(evaluation: Evaluation, paint: Paint): string[] {
 }
 
 function blame({ steps, attribution }: SideEffect): string {
-  const named = steps.map(({ step, tool }) => `step ${step}, ${escapeLine(tool)}`);
+  const named = steps.slice(0, 3).map(({ step, tool }) => `step ${step}, ${escapeLine(tool)}`);
+  if (steps.length > named.length) named.push(`${steps.length - named.length} more`);
   return named.length === 0 ? "" : ` (${named.join(attribution === "ambiguous" ? " or " : "; ")})`;
 }
 

@@ -155,6 +155,7 @@ describe.each(MODES)("recorded by %s", (mode) => {
     await expect(agent.invoke(ask(), { signal: abort.signal })).rejects.toThrow(/abort/i);
     await vi.waitUntil(() => results.length > 0, 30_000);
     expect(results).toMatchObject([{ status: "interrupted", changes: [{ path: "src/half.js" }] }]);
+    expect(shop.steps()).toEqual(["hang abandoned src/half.js"]);
     expect(shop.runs()).toHaveLength(1);
   });
 });
