@@ -1,7 +1,7 @@
 // One file, since loading LangChain costs more than its tests.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { serialize } from "node:v8";
@@ -246,6 +246,17 @@ describe("the handler", () => {
     expect([third.started.resumes, second.started.resumes]).toEqual([second.id, first.id]);
     expect([third.finished.execution, second.finished]).toEqual(["ok", undefined]);
     expect(shop.transcript()).toMatchObject({ prompt: { text: "Never mind" }, calls: [] });
+  });
+
+  test("reports a store that fails in the middle of a run, and the agent goes on", async () => {
+    const shop = workshop();
+    const onError = vi.fn();
+    const lose = shop.define("lose", () => rmSync(shop.store, { recursive: true }));
+    const parts = { model: scripted([call("lose")], [write("src/a")], "Done"), tools: [...shop.tools, lose] };
+    const { agent, results } = recorded(shop, "handler", parts, { onError });
+    expect((await agent.invoke(ask())).messages.at(-1).text).toBe("Done");
+    expect([shop.read("src/a"), results]).toEqual(["written", []]);
+    expect(onError.mock.calls[0]).toMatchObject([{ code: "store" }]);
   });
 
   test("reports once that it cannot record, and the agent goes on", async () => {

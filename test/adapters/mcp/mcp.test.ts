@@ -197,6 +197,14 @@ describe("the proxy, between a test's own bytes and a server that it steers", ()
     expect([returncode, result.status]).toEqual([137, "failed"]);
   });
 
+  test("a call that cannot be recorded is not run", async () => {
+    const link = connect();
+    await link.exchange(`do rm -r ${link.store}`, "say gone");
+    link.input.end(toolCall(1, "write_file", { path: "src/a" }));
+    await expect(link.done).rejects.toMatchObject({ code: "store" });
+    expect([link.received(), link.heard()]).toEqual(["", expect.stringContaining("could not record")]);
+  });
+
   test("a server that cannot start, or that the policy denies, leaves a closed run", async () => {
     const project = findProject(makeProject(POLICY));
     const client = { input: new PassThrough(), output: new PassThrough(), report: () => undefined };
