@@ -14,6 +14,7 @@ const WITHHELD = "[WITHHELD: may hold a sensitive file's content]";
 
 /** These take only names as arguments, and print no file's content. */
 const HANDLERS = names("chmod chown cp ln ls mkdir mv rm rmdir stat touch unlink");
+const INTERPRETER = /^(python|node|perl|ruby|php|deno|bun)[\d.]*$/;
 const DEEPEST = 16;
 
 /** What of a call may hold a sensitive file's content. */
@@ -26,7 +27,12 @@ export interface Exposure {
 export function exposureOf(argsText: string, { paths, writes, programs }: Surface): Exposure {
   const onlyHandles = programs.length > 0 && programs.every((name) => HANDLERS.has(name));
   if (onlyHandles && !/[<>]|\/dev\//.test(argsText)) return { args: false, result: false };
-  return { args: writes.some(namesSensitive), result: [...paths, ...writes].some(namesSensitive) };
+  const named = [...paths, ...writes].some(namesSensitive);
+  // Code such as `open(".env")` declares no path. Only a dotfile counts, since `config.key` is code.
+  const mentioned =
+    programs.length > 0 && (argsText.match(/(?<=[\s"'`/:=(]|\\n)\.[\w./-]+/g) ?? []).some(isSensitivePath);
+  const isScripted = mentioned && !named && programs.some((name) => INTERPRETER.test(name));
+  return { args: isScripted || writes.some(namesSensitive), result: named || mentioned };
 }
 
 /** Keeps the shape of the arguments and the paths that they name, and no other text. */
@@ -46,10 +52,12 @@ export function withholdArgs(argsText: string, { paths }: Surface): string {
 export function withholdResult(text: string, isSensitive: boolean): string {
   if (isSensitive) return text === "" ? text : WITHHELD;
   return text
-    .replace(
-      /^(diff --git \S+ b\/(\S+))\n(?:(?!diff --git ).*\n?)*/gm,
-      (section, head: string, path: string) => (isSensitivePath(path) ? `${head}\n${WITHHELD}\n` : section),
-    )
+    .split(/^(?=diff --git )/m)
+    .map((section) => {
+      const [head, path] = /^diff --git .* "?b\/(.*?)"?$/m.exec(section) ?? [];
+      return path !== undefined && isSensitivePath(path) ? `${head}\n${WITHHELD}\n` : section;
+    })
+    .join("")
     .replace(/^([^\s:"]{1,512}?)(?::|-\d+-).+/gm, (line, path: string) =>
       isSensitivePath(path) ? `${path}: ${WITHHELD}` : line,
     );

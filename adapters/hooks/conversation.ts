@@ -12,7 +12,7 @@ import { joinRun, type Recorder } from "../transaction/recorder.js";
 import { beginRun, freezeRules } from "../transaction/start.js";
 import { type Agent, isAgent } from "./agents.js";
 
-const SHELLS = /^-?(sh|bash|dash|zsh|ksh|fish|csh|tcsh|nu|busybox)$/;
+const LAUNCHERS = /^-?(sh|bash|dash|zsh|ksh|fish|csh|tcsh|nu|busybox|npm|npx|timeout)$/;
 
 export interface Conversation {
   agent: Agent;
@@ -91,13 +91,13 @@ function executionSoFar({ store, id }: Recorder): Execution {
 /** The agent starts a hook through a shell, which may or may not still stand between the two. */
 function agentProcess(): ProcessId | undefined {
   let pid = process.ppid;
-  while (isHookShell(reader.commandOf(pid))) pid = parentOf(pid) ?? 1;
+  while (isLauncher(reader.commandOf(pid))) pid = parentOf(pid) ?? 1;
   return identify(pid) ?? undefined;
 }
 
-function isHookShell(command: string): boolean {
+function isLauncher(command: string): boolean {
   const [program = ""] = command.split(" ", 1);
-  return SHELLS.test(basename(program)) && /\bhooks handle\b/.test(command);
+  return LAUNCHERS.test(basename(program)) && /\bhooks handle\b/.test(command);
 }
 
 function linkKey({ agent, session }: Conversation, nth: number): string {

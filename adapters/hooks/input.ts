@@ -59,6 +59,7 @@ export function responseText(response: unknown): string {
   const { stdout, stderr, file } = response;
   if (typeof stdout === "string") return [stdout, jsonText(stderr)].filter(Boolean).join("\n");
   if (isObject(file) && typeof file.content === "string") return file.content;
+  if (isObject(file) && "base64" in file) return `[${jsonText(response.type)}]`;
   if (response.mode === "content" && typeof response.content === "string") return response.content;
   // An edit echoes the whole file, which the capture holds already.
   return jsonText({ ...response, originalFile: undefined });

@@ -132,6 +132,10 @@ const EXPOSING = [
     { command: "git diff" },
     "diff --git a/.env b/.env\n+COLOUR=vermilion\ndiff --git a/b b/b\n+legible",
   ],
+  ["Bash", { command: "git show" }, "diff --git a/my app/.env b/my app/.env\n A=1\r\n+COLOUR=vermilion\r\n"],
+  ["Bash", { command: "git show HEAD:.env" }, "COLOUR=vermilion"],
+  ["Bash", { command: `python3 -c "open('.env', 'a').write('COLOUR=vermilion')"` }, ""],
+  ["Bash", { command: "node -p process.env.TERM" }, "readable"],
 ] as const;
 
 test("no secret and no sensitive file's content is recorded", async () => {
@@ -146,7 +150,7 @@ test("no secret and no sensitive file's content is recorded", async () => {
     await (await session.begin(tool, args)).end(result);
   await returnCall(session.recorder, { call_id: "unseen", status: "ok", result: "vermilion" });
   expect(session.recorded()).not.toContain("vermilion");
-  for (const kept of ["visible", "legible", "config/.env.local", "cat .env*"])
+  for (const kept of ["visible", "legible", "readable", "config/.env.local", "cat .env*"])
     expect(session.recorded()).toContain(kept);
 });
 
