@@ -1,4 +1,5 @@
 import type { JournalEvent } from "../../journal/envelope.js";
+import { errnoOf } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
 import type { Mutation } from "../../journal/events/workspace.js";
 import type { Store } from "../../journal/store.js";
@@ -48,8 +49,23 @@ export function overlapsOf(
 function rivalEvents(store: Store, run: Observer, after: number): JournalEvent[] {
   return [...store.journal.streamsAfter(after)]
     .filter((other) => isRival(store, run, other))
-    .flatMap((other) => store.journal.check(other).events.filter(({ position }) => position > after))
+    .flatMap((other) => eventsAfter(store, other, after))
     .sort((a, b) => a.position - b.position);
+}
+
+/** Reads no further back than it must, since the other run may be a long conversation. */
+function eventsAfter({ journal }: Store, run: string, after: number): JournalEvent[] {
+  const events: JournalEvent[] = [];
+  try {
+    for (const event of journal.newestFirst(run)) {
+      if (event.position <= after) break;
+      events.push(event);
+    }
+  } catch (error) {
+    // Damage to another run must not keep this one from being recorded.
+    if (errnoOf(error) !== "damaged") throw error;
+  }
+  return events;
 }
 
 /** A run that wraps another shares its changes by design, and one from another store never touched this tree. */
