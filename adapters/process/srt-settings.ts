@@ -9,6 +9,7 @@ import { type SandboxPlan, SRT_GLOB } from "../../projections/sandbox.js";
 const settingsSchema = z.looseObject({
   filesystem: z
     .looseObject({
+      denyRead: z.array(z.string()).default([]),
       allowWrite: z.array(z.string()).default([]),
       denyWrite: z.array(z.string()).default([]),
       disabled: z.boolean().optional(),
@@ -49,7 +50,7 @@ export function settingsFromPlan({ allowWrite, denyWrite }: SandboxPlan, root: s
 export function withPaths(
   settings: SrtSettings,
   root: string,
-  { open, closed }: { open: string[]; closed: string[] },
+  { open, closed, hidden }: { open: string[]; closed: string[]; hidden: string[] },
 ): SrtSettings {
   const { filesystem } = settings;
   // A denial beats a permission above it, but on Linux not one below it.
@@ -59,6 +60,7 @@ export function withPaths(
     ...settings,
     filesystem: {
       ...filesystem,
+      denyRead: [...filesystem.denyRead, ...hidden.map(literal)],
       allowWrite: [...filesystem.allowWrite.filter((entry) => !reopens(entry)), ...open.map(literal)],
       denyWrite: [...filesystem.denyWrite, ...closed.map(literal)],
     },

@@ -19,6 +19,8 @@ export interface Sandbox {
   settings: SrtSettings;
   /** Closed to writes, whatever the settings say. */
   store: string;
+  /** Hidden, whatever the settings say. */
+  keys: string[];
 }
 
 /** There is no fallback: a command that was meant for a sandbox never runs outside one. */
@@ -47,6 +49,7 @@ export async function launchSandboxed(options: LaunchOptions, sandbox: Sandbox):
     const settings = withPaths(sandbox.settings, options.cwd, {
       open: [statusFile, temp],
       closed: [sandbox.store, settingsFile],
+      hidden: sandbox.keys,
     });
     writeFileSync(settingsFile, JSON.stringify(settings));
     writeFileSync(statusFile, "");

@@ -4,6 +4,7 @@ import { JournalError } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
 import type { ProcessEnd } from "../../journal/events/process.js";
 import type { Project } from "../../journal/location.js";
+import { keyPaths } from "../../journal/seals/signing-key.js";
 import { describeCoverage, type Layout, planSandbox } from "../../projections/sandbox.js";
 import { type LaunchOptions, launch } from "../process/launch.js";
 import { findSrt, launchSandboxed } from "../process/srt.js";
@@ -45,7 +46,7 @@ export function chooseLauncher(
     // Every project's store is closed, unless this project itself lies among them.
     const home = realpathSync(project.home);
     const store = `${project.root}/`.startsWith(`${home}/`) ? realpathSync(recorder.store.directory) : home;
-    return launchSandboxed(options, { executable, settings, store });
+    return launchSandboxed(options, { executable, settings, store, keys: keyPaths() });
   };
 }
 

@@ -1,5 +1,5 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { writeAtomically } from "../durable.js";
 import { errnoOf, JournalError, messageOf } from "../errors.js";
@@ -55,6 +55,14 @@ export function ownKeys(): KeyObject[] {
       return [];
     }
   });
+}
+
+/** Where the signing key and the trusted keys lie, to hide them from a sandbox. */
+export function keyPaths(): string[] {
+  // The key is made now, or the agent could put one of its own there first.
+  findSealer();
+  const paths = [configHome(), process.env[KEY_FILE_VARIABLE] ?? ""];
+  return paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
 }
 
 function userKeyPath(): string {

@@ -57,6 +57,19 @@ test("the user's settings apply, but cannot open the store", () => {
   expect(readdirSync(project.store, { recursive: true }).join()).not.toContain("planted");
 });
 
+test("the agent can neither read the signing key nor make its own key trusted", () => {
+  const project = makeProject();
+  const filesystem = { denyRead: [], allowWrite: [".", process.env.HOME], denyWrite: [] };
+  project.write({
+    "../srt.json": JSON.stringify({ network: { allowedDomains: [], deniedDomains: [] }, filesystem }),
+  });
+  const script =
+    'keys=~/.config/agentdiff; cat "$keys/signing-key.pem" > seen; mkdir -p "$keys/trusted"; true';
+  project.agent(script, ...SRT, "--srt-settings", "../srt.json");
+  expect(project.read("seen")).toBe("");
+  expect(readdirSync(join(process.env.HOME ?? "", ".config/agentdiff"))).toEqual(["signing-key.pem"]);
+});
+
 test("exit codes are the command's, and a command that never ran is an error", () => {
   const project = makeProject({ "bad.json": "{}" });
   const run = (...args) => project.json("run", ...SRT, ...args);
