@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { checkServerIdentity } from "node:tls";
 import { type JetStreamClient, type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import {
   type Authenticator,
@@ -64,6 +66,7 @@ function optionsOf(settings: Settings): NodeConnectionOptions {
     ...(cert && { cert: readSetting("client certificate", cert) }),
     ...(key && { key: readSetting("client key", key) }),
     handshakeFirst: settings.tls_first === true,
+    checkServerIdentity: identityCheck(servers),
   };
   return {
     name: "agentdiff",
@@ -79,8 +82,23 @@ function optionsOf(settings: Settings): NodeConnectionOptions {
   };
 }
 
+/** The client passes on no name for an IP address, and Node would then hold the certificate against `localhost`. */
+function identityCheck(servers: readonly string[]): typeof checkServerIdentity {
+  const hosts = servers.map((server) => new URL(`nats://${server}`).hostname.replaceAll(/[[\]]/g, ""));
+  const nameless = hosts.filter((host) => isIP(host) || host === "localhost");
+  return (name, certificate) => {
+    const names = name === "localhost" && nameless.length > 0 ? nameless : [name];
+    const faults = names.map((host) => checkServerIdentity(host, certificate));
+    return faults.includes(undefined) ? undefined : faults[0];
+  };
+}
+
 function authenticatorOf({ creds, nkey, user_jwt, user_seed }: Settings): Authenticator | undefined {
-  if (creds) return credsAuthenticator(Buffer.from(readSetting("credentials", creds)));
+  if (creds) {
+    const both = readSetting("credentials", creds);
+    if (!/JWT-{3}.*SEED-{3}/s.test(both)) throw unusable("credentials", "does not hold a JWT and a seed");
+    return credsAuthenticator(Buffer.from(both));
+  }
   const text = nkey ? readSetting("NKey", nkey) : user_seed;
   const seed = text === undefined ? undefined : Buffer.from(/\bSU[A-Z2-7]{56}\b/.exec(text)?.[0] ?? "");
   if (seed?.length === 0) throw unusable("NKey", "holds no user's seed");

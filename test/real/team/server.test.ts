@@ -213,7 +213,7 @@ test("the documented permissions suffice, over mutual TLS from a context, and no
   const folder = tempDir();
   const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
   const request =
-    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1,DNS:localhost";
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
   execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
   const pair = nkeys.createUser();
   const allowed = [
@@ -240,6 +240,8 @@ test("the documented permissions suffice, over mutual TLS from a context, and no
   await expect(pullRuns(a, team)).rejects.toThrow("TLS with NATS");
   for (const [name, value] of Object.entries({ CA: cert, CERT: cert, KEY: key }))
     vi.stubEnv(`NATS_${name}`, value);
+  const byOtherName = { ...team, server: guarded.url.replace("127.0.0.1", "localhost") };
+  await expect(pullRuns(a, byOtherName)).rejects.toThrow("does not match certificate");
   vi.stubEnv("AGENTDIFF_DEBUG", "1");
   const refused = makeProject().cli(
     "pull",
@@ -258,4 +260,49 @@ test("the documented permissions suffice, over mutual TLS from a context, and no
   await expect(pushRuns(a, team)).rejects.toThrow("denied a request");
   rmSync(seed);
   await expect(pullRuns(a, team)).rejects.toThrow("NKey file cannot be read");
+});
+
+test("a credentials file and a JetStream domain reach a server that an operator runs", async () => {
+  const [operator, system, account, user] = [
+    nkeys.createOperator(),
+    nkeys.createAccount(),
+    nkeys.createAccount(),
+    nkeys.createUser(),
+  ];
+  const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const jwt = (issuer, subject, nats) => {
+    const claims = {
+      iat: 1,
+      iss: issuer.getPublicKey(),
+      sub: subject.getPublicKey(),
+      nats: { ...nats, version: 2 },
+    };
+    const signed = `${encode({ typ: "JWT", alg: "ed25519-nkey" })}.${encode(claims)}`;
+    return `${signed}.${Buffer.from(issuer.sign(Buffer.from(signed))).toString("base64url")}`;
+  };
+  const free = { subs: -1, data: -1, payload: -1 };
+  const accountOf = (pair, more) =>
+    `${pair.getPublicKey()}: "${jwt(operator, pair, { type: "account", limits: { ...free, conn: -1, imports: -1, exports: -1, wildcards: true, ...more } })}"`;
+  const { url } = await startServer(
+    `jetstream { domain: hub, store_dir: "${tempDir()}" }
+    operator: "${jwt(operator, operator, { type: "operator" })}"
+    system_account: ${system.getPublicKey()}
+    resolver: MEMORY
+    resolver_preload { ${accountOf(system, {})}, ${accountOf(account, { disk_storage: -1, streams: -1 })} }`,
+    { jetstream: false },
+  );
+  const block = (name, body) => `-----BEGIN ${name}-----\n${body}\n------END ${name}------\n`;
+  const creds = fileOf(
+    block("NATS USER JWT", jwt(account, user, { type: "user", ...free })) +
+      block("USER NKEY SEED", Buffer.from(user.getSeed())),
+  );
+  const config = tempDir();
+  writeFiles(config, { "nats/context/hub.json": JSON.stringify({ url, creds, jetstream_domain: "hub" }) });
+  vi.stubEnv("XDG_CONFIG_HOME", config);
+  const a = newProject();
+  const ids = sealRuns(a, 1);
+  await pushRuns(a, { context: "hub", project: "p" });
+  expect(idsOf(await pullRuns(newProject(), { context: "hub", project: "p" }))).toEqual(ids);
+  vi.stubEnv("NATS_CREDS", fileOf("no credentials"));
+  await expect(pullRuns(a, { context: "hub", project: "p" })).rejects.toThrow("credentials file");
 });
