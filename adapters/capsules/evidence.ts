@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import type { Omission } from "../../journal/capsule/format.js";
+import { isRunId } from "../../journal/capsule/vet.js";
 import type { JournalEvent } from "../../journal/envelope.js";
 import { hydrate } from "../../journal/payloads.js";
 import { loadTrust, type Trust } from "../../journal/seals/trust.js";
@@ -45,8 +46,9 @@ export function openEvidence(
   }
 }
 
-/** A file comes before a run of the same name, and no run's name has a slash or a dot. */
+/** No run's name has a slash or a dot. A file comes before a part of an id, but one that an agent named after its run does not. */
 export function namesFile(reference: string): boolean {
+  if (reference === "latest" || isRunId(reference)) return false;
   return /[./]/.test(reference) || statSync(reference, { throwIfNoEntry: false })?.isFile() === true;
 }
 

@@ -90,13 +90,20 @@ function scan(
   const digest = createHash("sha256");
   let tail = "";
   for (const chunk of content.chunks(hash)) {
-    const text = tail + chunk.toString();
+    const text = tail + legible(chunk);
     if (isSecret(text)) return "secret";
     digest.update(chunk);
     tail = text.slice(-OVERLAP);
   }
   // Whatever an event says, content under a keyed address is sensitive.
   return digest.digest("hex") === hash ? undefined : "sensitive";
+}
+
+/** Of binary data, only the printable stretches. In UTF-16 a zero byte stands between the letters. */
+function legible(chunk: Buffer): string {
+  if (!chunk.includes(0)) return chunk.toString();
+  const narrow = chunk.toString("latin1").replaceAll(/\0(?=[^\0]\0)/g, "");
+  return (narrow.match(/^[\s!-~]+|[\s!-~]{6,}|[\s!-~]+$/g) ?? []).join("\n");
 }
 
 function warningsOf(copies: readonly string[], exposed: readonly string[]): string[] {

@@ -36,7 +36,10 @@ export function decodeCapsule(lines: Lines, referencesOf: References): Decoded {
 }
 
 function readSeal(lines: Lines): Seal {
-  const json = parseExactly(lines.next());
+  const line = lines.next();
+  if (/^(1f8b|504b0304|28b52ffd)/.test(line.toString("hex", 0, 4)))
+    throw lines.fault("the file is compressed; unpack it first");
+  const json = parseExactly(line);
   const version = versionSchema.safeParse(json).data?.version;
   if (version === undefined) throw lines.fault("this is not the header of a capsule");
   if (version > CAPSULE_VERSION) {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { openEvidence } from "../../../adapters/capsules/evidence.js";
+import { namesFile, openEvidence } from "../../../adapters/capsules/evidence.js";
 import { exportCapsule } from "../../../adapters/capsules/export.js";
 import { importCapsule } from "../../../adapters/capsules/import.js";
 import { verifyCapsule } from "../../../adapters/capsules/verify.js";
@@ -19,7 +19,7 @@ import { importTranscript } from "../../../adapters/transcripts/import.js";
 import { storeDirectory } from "../../../journal/location.js";
 import { Store } from "../../../journal/store.js";
 import { exported, fileOf, newProject, record } from "../../support/capsules.js";
-import { makeProject, tempDir, writeFiles } from "../../support/project.js";
+import { makeProject, REPOSITORY, tempDir, writeFiles } from "../../support/project.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -128,6 +128,14 @@ describe("an ordinary run", () => {
     expect((await compareRuns(id, exported(project, id).path, where)).has_differences).toBe(false);
   });
 
+  test("a file that is named after a run does not stand in for it", () => {
+    const folder = tempDir();
+    for (const name of ["latest", id]) copyFileSync(exported(project, id).path, join(folder, name));
+    process.chdir(folder);
+    expect(["latest", id, "./latest"].map(namesFile)).toEqual([false, false, true]);
+    process.chdir(REPOSITORY);
+  });
+
   test("a failed export leaves the destination as it was", () => {
     const { path, text } = exported(project, id);
     vi.stubEnv("AGENTDIFF_MAX_CAPSULE_MB", "0.5");
@@ -173,6 +181,8 @@ test("no secret travels, under any name or inside any file or text", async () =>
       "copy.txt": "open sesame\nand more\n",
       "notes.md": "# Notes\nPIN=4711\n",
       "edge.txt": `${"\n".repeat(256 * 1024 - 20)}${token}\n`,
+      "wide.txt": Buffer.from("\ufeffuse x7Kq92mZpw\n", "utf16le"),
+      "a.db": `\0\0\0name\0${token}\0\0`,
       "fine.js": "const token = process.env.TOKEN;\n",
     });
     say(recorder, "The database takes x7Kq92mZpw.");
@@ -184,7 +194,7 @@ test("no secret travels, under any name or inside any file or text", async () =>
   expect(withheld).toEqual(
     expect.arrayContaining([
       { path: "moved.txt", reason: "sensitive" },
-      { path: "notes.md", reason: "secret" },
+      ...["notes.md", "wide.txt", "a.db", "edge.txt"].map((path) => ({ path, reason: "secret" })),
     ]),
   );
   expect(warnings).toEqual([
