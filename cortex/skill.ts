@@ -107,7 +107,7 @@ function code(text: string): string {
 
 /** One plain line, since clients put the description among their own instructions. */
 function titleOf(text: string): string {
-  const line = redactText(text).replaceAll(/[\s<>`\p{Cc}\p{Cf}\p{Cs}]+|-{3,}/gu, " ");
+  const line = redactText(text).replaceAll(/(?:[\s<>`\p{Cc}\p{Cf}\p{Cs}]|-{3,})+/gu, " ");
   return line.trim().slice(0, LONGEST_TITLE).toWellFormed().trim();
 }
 

@@ -83,6 +83,11 @@ export function catchUp(store: Store, views: readonly View<unknown>[]): void {
   } while (runs.length > 0);
 }
 
+/** How many events the views have yet to take in. */
+export function eventsBehind(store: Store, views: readonly View<unknown>[]): number {
+  return store.journal.position() - Math.min(...views.map((view) => checkpointOf(store, view)));
+}
+
 function staleRuns(store: Store, views: readonly View<unknown>[]): string[] {
   const streams = store.journal.streamsAfter(Math.min(...views.map((view) => checkpointOf(store, view))));
   streams.delete(STORE_STREAM);

@@ -29,5 +29,9 @@ export function withPackFlags(command: Command): Command {
 }
 
 export function packOptionsOf({ run, maxMemories, budget, embeddingModel }: PackFlags): PackOptions {
-  return { runs: run, limit: maxMemories, budget, embeddingModel };
+  return { runs: run, limit: maxMemories, budget, embeddingModel, onProgress };
+}
+
+export function onProgress(message: string): void {
+  process.stderr.write(`${message}\n`);
 }

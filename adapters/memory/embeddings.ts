@@ -25,7 +25,7 @@ export interface EmbeddingOptions {
 export interface IndexOptions extends EmbeddingOptions {
   /** Embeds every run again, as is needed when the name has come to mean another model. */
   rebuild?: boolean | undefined;
-  onProgress?: ((done: number, total: number) => void) | undefined;
+  onProgress?: ((message: string) => void) | undefined;
 }
 
 export interface Indexing {
@@ -42,7 +42,7 @@ export async function indexMemory(project: Project, options: IndexOptions): Prom
   const { model, signal } = options;
   const embedder = await openEmbedder(options);
   using store = new Store(project);
-  const memory = openMemory(store);
+  const memory = openMemory(store, options.onProgress);
   const runs = rememberedRuns(memory);
   const lacking = runs.filter((run) => options.rebuild || !store.database.get("views", keyOf(model, run)));
   let embedded = 0;
@@ -58,7 +58,8 @@ export async function indexMemory(project: Project, options: IndexOptions): Prom
         );
     });
     embedded += cards.length;
-    options.onProgress?.(embedded, lacking.length);
+    if (at + RUNS_PER_COMMIT < lacking.length)
+      options.onProgress?.(`Embedded ${embedded} of ${lacking.length} runs...`);
   }
   return { model, embedded, kept: runs.length - lacking.length, warnings: memory.evidence.warnings };
 }

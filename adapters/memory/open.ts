@@ -1,6 +1,6 @@
 import type { Memory, MemoryIndex } from "../../cortex/memory.js";
 import type { Store } from "../../journal/store.js";
-import { catchUp, openView } from "../../journal/views.js";
+import { catchUp, eventsBehind, openView } from "../../journal/views.js";
 import {
   entryView,
   gapView,
@@ -12,13 +12,16 @@ import {
 import { targetOf, VerifiedRuns } from "./evidence.js";
 
 const GAPS_CHECKED = 20;
+const NOTICEABLE_EVENTS = 10_000;
 
 export interface StoredMemory extends Memory {
   evidence: VerifiedRuns;
 }
 
 /** Brings the index up to date. The work depends on what is new since the last time, not on all history. */
-export function openMemory(store: Store): StoredMemory {
+export function openMemory(store: Store, onProgress?: (message: string) => void): StoredMemory {
+  const behind = eventsBehind(store, MEMORY_VIEWS);
+  if (behind > NOTICEABLE_EVENTS) onProgress?.(`Adding ${behind} events to the memory index...`);
   if (store.database.writable) catchUp(store, MEMORY_VIEWS);
   const [postings, entries] = [openView(store, postingView), openView(store, entryView)];
   const [links, marks] = [openView(store, linkView), openView(store, markView)];

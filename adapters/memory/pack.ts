@@ -25,7 +25,7 @@ export async function packContext(
   const { budget = PACK_DEFAULTS.budget, limit = PACK_DEFAULTS.cards } = options;
   requireCount(budget, "a budget");
   using store = new Store(project);
-  const memory = openMemory(store);
+  const memory = openMemory(store, options.onProgress);
   const hits = await findHits(store, memory, task, { ...options, limit });
   const { skills, warnings } = readSkills(project.root);
   for (const warning of warnings) memory.evidence.warn(warning);

@@ -24,6 +24,8 @@ export interface SearchOptions {
   /** The moment that "yesterday" counts back from. */
   now?: Date | undefined;
   signal?: AbortSignal | undefined;
+  /** Told of work that will take a while. */
+  onProgress?: ((message: string) => void) | undefined;
 }
 
 export interface SearchResult {
@@ -39,7 +41,7 @@ export async function searchMemory(
   options: SearchOptions = {},
 ): Promise<SearchResult> {
   using store = new Store(project);
-  const memory = openMemory(store);
+  const memory = openMemory(store, options.onProgress);
   const hits = await findHits(store, memory, query, options);
   return { hits, warnings: memory.evidence.warnings };
 }

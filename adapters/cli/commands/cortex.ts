@@ -6,6 +6,7 @@ import type { SkillOptions } from "../../skills/skills.js";
 import {
   EMBEDDING_FLAG,
   OLLAMA_FLAG,
+  onProgress,
   type PackFlags,
   packOptionsOf,
   withPackFlags,
@@ -111,7 +112,7 @@ async function search(
   flags: OllamaFlags & { limit: number; embeddingModel?: string },
 ): Promise<void> {
   const { searchMemory } = await import("../../memory/search.js");
-  const options = { ...flags, embeddingEndpoint: flags.endpoint };
+  const options = { ...flags, embeddingEndpoint: flags.endpoint, onProgress };
   present(flags, warned(await searchMemory(findProject(flags), words.join(" "), options)).hits, hitLines);
 }
 
@@ -119,9 +120,7 @@ async function index(
   flags: OllamaFlags & { model: string; timeout?: number; rebuild?: boolean },
 ): Promise<void> {
   const { indexMemory } = await import("../../memory/embeddings.js");
-  const onProgress = (done: number, total: number): void => {
-    if (done < total) process.stderr.write(`Embedded ${done} of ${total} runs...\n`);
-  };
+
   const result = await indexMemory(findProject(flags), {
     ...flags,
     timeoutSeconds: flags.timeout,

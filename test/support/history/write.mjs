@@ -29,8 +29,13 @@ export function writeRuns(project, runs) {
   try {
     while (written.length < runs.length) {
       store.commit(() => {
-        for (const run of runs.slice(written.length, written.length + RUNS_PER_COMMIT))
-          written.push(atTime(run.at, () => writeRun(store, run)));
+        const batch = runs.slice(written.length, written.length + RUNS_PER_COMMIT);
+        // All content first, so that the batch has one pack and one wait for the disk.
+        const mutations = batch.map(({ changes, task }) =>
+          changes.map((one) => mutationOf(store, one, task)),
+        );
+        for (const [at, run] of batch.entries())
+          written.push(atTime(run.at, () => writeRun(store, run, mutations[at])));
       });
     }
   } finally {
@@ -39,10 +44,10 @@ export function writeRuns(project, runs) {
   return written;
 }
 
-function writeRun(store, run) {
+function writeRun(store, run, mutations) {
   const { task, commands, execution = "ok" } = run;
   const id = idOf(run, "run");
-  const mutations = run.changes.map((change) => mutationOf(store, change, task));
+
   const decisions = mutations.map(({ path }) => judge.path(path, "post_run"));
   const changes = mutations.flatMap((mutation, at) => [
     { type: "file.changed", data: { ...mutation, attribution: "run" } },

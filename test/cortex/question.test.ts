@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { parseQuestion } from "../../cortex/retrieval/question.js";
+
+const june = (day, hour = 0) => new Date(2026, 5, day, hour).getTime();
+const WEDNESDAY = new Date(june(17, 10));
+const parse = (text) => parseQuestion(text, WEDNESDAY);
+
+test.each([
+  ["last night’s run", june(16, 17), june(17, 8)],
+  ["yesterday afternoon", june(16, 12), june(16, 18)],
+  ["the day before yesterday", june(15), june(16)],
+  ["Three days ago", june(14), june(15)],
+  ["two hours ago", june(17, 7), june(17, 9)],
+  ["on Friday", june(12), june(13)],
+  ["last Wednesday", june(10), june(11)],
+  ["last week", june(8), june(15)],
+  ["this month", june(1), june(31)],
+  ["on 2026-06-03?", june(3), june(4)],
+])("%s is a period", (text, from, to) => {
+  expect(parse(text).time?.period).toEqual([from, to]);
+});
+
+test("since and past leave the end open", () => {
+  expect(parse("since Monday").time?.period).toEqual([june(15), 2 ** 47]);
+  expect(parse("in the past 2 days").time?.period).toEqual([june(15, 10), 2 ** 47]);
+  expect(parse("the last 999 months").time?.period[0]).toBe(0);
+});
+
+test.each([
+  ["the last denied run", { states: ["denied"], strict: true, newest: 1, points: true }],
+  ["did the latest run touch billing?", { newest: 1, points: true }],
+  ["the latest run that touched billing", { newest: 1, points: false }],
+  ["the last three runs", { newest: 3 }],
+  ["which runs were rolled back or failed", { states: ["failed", "rolled_back"], strict: true }],
+  ["retry failed payments", { states: ["failed"], strict: false, newest: undefined }],
+  ["run the failing tests and fix them", { strict: false }],
+  ["edit src/today.ts and logs/failed/x", { states: [], time: undefined }],
+  ["compare 20260617T080000Z-1a7831c3ed94 with 0123456789ab", { runs: [expect.any(String), "0123456789ab"] }],
+])("%s", (text, expected) => {
+  expect(parse(text)).toMatchObject(expected);
+});
