@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { HELD_OUT } from "./recall/held-out.mjs";
 import { byOverlap, bySearch, mean, measure, writeCorpus } from "./recall/measure.mjs";
+import { SPENT } from "./recall/spent.mjs";
 import { TUNING } from "./recall/tuning.mjs";
 
 const TARGET = 0.9;
@@ -13,7 +14,8 @@ const TARGET = 0.9;
 const { values: flags } = parseArgs({
   options: { tuning: { type: "boolean" }, misses: { type: "boolean" } },
 });
-const queries = flags.tuning ? TUNING : HELD_OUT;
+const tuning = Object.entries(TUNING).map(([group, labelled]) => [group, [...labelled, ...SPENT[group]]]);
+const queries = flags.tuning ? Object.fromEntries(tuning) : HELD_OUT;
 const folder = mkdtempSync(join(tmpdir(), "recall-bench-"));
 // The runs are signed, and not with the user's own key.
 process.env.XDG_CONFIG_HOME = folder;

@@ -61,6 +61,40 @@ cdn-purge | Purge the CDN when a price changes | A src/catalog/purgeCloudflare.t
 emoji-sms | Texts with emoji are cut off: count UCS-2 segments | M src/notify/sms-sender.ts
 node-22 | Bump Node to 22 | M .nvmrc, M Dockerfile, M .github/workflows/release.yml
 circular | Break the circular import between cart and billing | M src/cart/index.ts, M src/billing/index.ts, A src/shared/money.ts | npx madge --circular src
+lockout | Lock an account for 15 minutes after five wrong passwords | M src/auth/login-form.ts, A src/auth/attemptCounter.ts
+saml | Single sign-on for business customers with SAML and Okta | A src/auth/saml/okta.ts, M package.json | npm install passport-saml
+partial-refund | Allow refunding part of an order, line by line | M src/billing/refund-request.ts, A src/billing/refundLines.ts
+paypal | Offer PayPal as a payment method at checkout | A src/billing/paypalGateway.ts, M src/cart/checkout-step.ts
+dunning | Email subscribers whose card was declined, and retry the charge after three days | A src/billing/dunning.ts, M src/notify/email-template.ts
+guest | Let people check out without creating an account | M src/cart/checkout-step.ts, A src/cart/guestIdentity.ts
+free-shipping | Shipping is free above 50 euros | M src/cart/shipping-quote.ts
+abandoned | Remind shoppers of an abandoned cart after 24 hours | A src/jobs/abandonedCart.ts, M src/notify/push-message.ts
+breadcrumbs | Show breadcrumbs and JSON-LD structured data on product pages | M src/catalog/product-page.ts, A web/components/Breadcrumbs.tsx
+back-in-stock | Notify people when a sold-out variant is available again | A src/notify/restockAlert.ts, M src/catalog/variant-picker.ts
+debounce | Debounce the autocomplete so that it does not query on every keystroke | M src/search/autocomplete-list.ts, A web/hooks/useDebounce.ts
+boost | Rank in-stock products above unavailable ones | M src/search/result-ranking.ts
+skipped-rows | Cursor paging skips rows that share a created_at timestamp | M src/api/cursor-paging.ts, A test/api/ties.test.ts
+gzip | Compress API responses with brotli and gzip | A src/api/compression.ts, M src/api/request-router.ts
+etag | Answer 304 Not Modified from ETags | A src/api/conditionalGet.ts
+hmac | Verify the HMAC signature of incoming webhooks | A src/api/verifySignature.ts, M .env.example
+slow-index | Add a composite index on orders(customer_id, created_at); the dashboard took 9 seconds | A migrations/0051_orders_customer_idx.sql | psql -c 'explain analyze select 1'
+backup | Nightly pg_dump to cold storage, with a restore drill | A scripts/backup.sh, M infra/prod/cron.tf | !bash scripts/backup.sh --check | failed
+soft-delete | Archive products instead of deleting them, so that old orders keep their lines | M src/catalog/product-page.ts, A migrations/0047_archived_at.sql
+dead-letter | Move jobs that fail five times to a dead-letter queue | M src/jobs/job-queue.ts, A src/jobs/deadLetter.ts
+cron-overlap | The cron runner starts a task while the previous one is still going; take a lease | M src/jobs/cron-runner.ts
+impersonate | Let support staff view the shop as a given customer | A src/admin/impersonation.ts, M src/admin/audit-log.ts
+canary | Roll feature flags out to a percentage of users | M src/admin/feature-flag.ts, A src/admin/bucketUser.ts
+xlsx | Export orders as an Excel workbook for the accountants | M src/orders/order-export.ts, M package.json | npm install exceljs
+barcode | Print a Code 128 barcode on packing slips | M src/orders/packing-slip.ts, A src/orders/code128.ts
+hamburger | The nav bar overflows on phones: collapse it into a menu | M web/components/nav-bar.ts, A web/styles/breakpoints.css
+rtl | Mirror the layout for Arabic and Hebrew | A web/styles/rtl.css, A web/locales/ar.json
+layout-shift | Reserve space for images and fonts to stop layout shift | M web/styles/base.css, M src/catalog/product-image.ts | npx lighthouse
+dkim | Receipts land in spam: sign outgoing mail with DKIM | M src/notify/bounce-handler.ts, A certs/dkim.pem
+sentry | Report uncaught exceptions to Sentry with source maps | A src/api/errorReporter.ts, M vite.config.ts
+pnpm | Switch from npm to pnpm workspaces | D package-lock.json, A pnpm-lock.yaml, A pnpm-workspace.yaml | pnpm import; !pnpm -r build | failed undone
+husky | Run the formatter in a pre-commit hook | A .husky/pre-commit, M package.json
+captcha | Bots are creating fake accounts: add a Turnstile challenge to signup | M src/auth/signup-flow.ts, A src/auth/turnstile.ts
+cve | Update lodash for the prototype pollution advisory CVE-2020-8203 | M package-lock.json | npm audit fix
 `;
 
 /** These happen at a set time: days before the day of asking, and the hour. */

@@ -1,5 +1,4 @@
-// Model-labelled questions that the ranking's constants and word lists may be fitted to. Labels are as in
-// held-out.mjs. No paraphrase here asks about a story that a held-out paraphrase asks about.
+// Model-labelled questions that the ranking's constants and word lists may be fitted to.
 import { daysAgo } from "./stories.mjs";
 
 export const TUNING = {
