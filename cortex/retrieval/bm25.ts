@@ -15,8 +15,9 @@ const PRIOR_RUNS = 20;
 
 const STRENGTH: Record<Concept["kind"], number> = { word: 1, path: 2, compound: 0.7, vague: 0.25 };
 const SYNONYM_STRENGTH = 0.6;
-/** A hit covers this share of the weight of the question's most telling words. */
-const LEAST_COVERAGE = 0.275;
+/** A hit covers this share of the weight of the question's most telling words. One shared word is more often chance. */
+const COVERAGE_BY_ONE = 0.275;
+const COVERAGE_BY_SEVERAL = 0.18;
 const TELLING_WORDS = 6;
 
 export interface Match {
@@ -55,8 +56,8 @@ export function scoreRuns(index: MemoryIndex, concepts: readonly Concept[], peri
   for (const reading of readings.filter(({ partial }) => partial))
     for (const run of ranked.slice(0, COMPLETED))
       credit(run, reading, index.weight(reading.term, run.posting));
-  const needed = LEAST_COVERAGE * weightOfQuestion(readings);
-  return ranked.filter((run) => isRelevant(run, needed)).sort(bestFirst);
+  const whole = weightOfQuestion(readings);
+  return ranked.filter((run) => isRelevant(run, whole)).sort(bestFirst);
 }
 
 export function bestFirst(a: Scored, b: Scored): number {
@@ -112,13 +113,11 @@ function weightOfQuestion(readings: readonly Reading[]): number {
     .reduce((sum, rarity) => sum + rarity, 0);
 }
 
-function isRelevant({ matches }: Scored, needed: number): boolean {
+function isRelevant({ matches }: Scored, whole: number): boolean {
   if (matches.some(({ concept }) => concept.kind === "path")) return true;
-  const covered = matches.reduce(
-    (sum, { concept, rarity }) => sum + (concept.kind === "vague" ? 0 : rarity),
-    0,
-  );
-  return covered > 0 && covered >= needed;
+  const telling = matches.filter(({ concept }) => concept.kind !== "vague");
+  const covered = telling.reduce((sum, { rarity }) => sum + rarity, 0);
+  return covered > 0 && covered >= whole * (telling.length > 1 ? COVERAGE_BY_SEVERAL : COVERAGE_BY_ONE);
 }
 
 function isTelling({ kind }: Concept): boolean {

@@ -61,6 +61,11 @@ const SYNONYMS = `
   user customer account
   payment charge bill
   directory folder dir
+  2fa mfa totp otp
+  typo misspell spelling fuzzy
+  accent diacritic umlaut
+  discount coupon voucher
+  mask redact scrub sensitive
   rename move
   refactor restructure cleanup tidy
   frontend ui web
