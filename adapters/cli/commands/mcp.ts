@@ -3,7 +3,7 @@ import { counted } from "../../../projections/units.js";
 import { findProject } from "../../project.js";
 import { EXIT } from "../exit.js";
 import { type CommonOptions, collect, defineCommand } from "../options.js";
-import { escapeLine } from "../terminal.js";
+import { escapeLine, warn } from "../terminal.js";
 
 interface ProxyFlags extends CommonOptions {
   task?: string;
@@ -29,6 +29,17 @@ export function register(program: Command): void {
     .option("--no-allow-review", "refuse calls for review")
     .option("--allow-tool <glob>", "a tool that is not refused for being unknown", collect)
     .action(runProxy);
+  defineCommand(
+    mcp,
+    "serve",
+    "offer the project's memory to an agent, as read-only tools over stdio",
+    "claude mcp add agentdiff -- agentdiff mcp serve",
+  ).action(serve);
+}
+
+async function serve(flags: CommonOptions): Promise<void> {
+  const { serveMemory } = await import("../../mcp/serve.js");
+  serveMemory(findProject(flags), ({ message }) => warn(message));
 }
 
 /** Standard output belongs to the protocol, so all that is said here goes to stderr. */
