@@ -1,7 +1,7 @@
 // Builds the library (tsc, one file per module) and the programs (esbuild, a bundle and a launcher each).
 // `--programs` skips the library.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -32,11 +32,17 @@ const external = Object.keys({ ...dependencies, ...peerDependencies }).filter(
 // installed packages, whose versions package.json therefore pins exactly.
 const folderOf = (name) =>
   `require.resolve.paths("${name}").map((folder) => folder + "/${name}").find(require("node:fs").existsSync)`;
+const loadLmdb = `(() => {
+  try { return loadNAPI(${folderOf("lmdb")}); } catch (cause) {
+    const platform = process.platform + "-" + process.arch;
+    throw new Error("The package @lmdb/lmdb-" + platform + " is missing or does not load. Install again on this machine, without --omit=optional", { cause });
+  }
+})()`;
 const nativeBinaries = {
   name: "native-binaries",
   setup({ onLoad }) {
     onLoad({ filter: /\/lmdb\/native\.js$/ }, ({ path }) => ({
-      contents: replaceOnce(readFileSync(path, "utf8"), "loadNAPI(dirName)", `loadNAPI(${folderOf("lmdb")})`),
+      contents: replaceOnce(readFileSync(path, "utf8"), "loadNAPI(dirName)", loadLmdb),
     }));
     onLoad({ filter: /\/fs-native-extensions\/binding\.js$/ }, () => ({
       contents: `const binary = [${folderOf("fs-native-extensions")}, "prebuilds", process.platform + "-" + process.arch];
@@ -95,6 +101,22 @@ async function buildProgram(name) {
     banner: { js: "#!/usr/bin/env node" },
   });
   chmodSync(join("dist/bin", `${name}.cjs`), 0o755);
+  return Object.keys(metafile.inputs);
+}
+
+/** The licences of bundled packages ask that their notices travel with the copy. */
+function noticesOf(inputs) {
+  const folders = inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+  const notices = [...new Set(folders)].map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const texts = readdirSync(folder)
+      .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file))
+      .map((file) => readFileSync(join(folder, file), "utf8").trim());
+    if (texts.length === 0) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+    return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+  });
+  const heading = "The programs in this folder contain code from the packages below.";
+  return `${[heading, ...[...new Set(notices)].sort()].join(`\n\n${"-".repeat(80)}\n`)}\n`;
 }
 
 const onlyPrograms = process.argv.includes("--programs");
@@ -102,4 +124,5 @@ for (const stale of [onlyPrograms ? "dist/bin" : "dist", "node_modules/.cache/ag
   rmSync(stale, { recursive: true, force: true });
 }
 if (!onlyPrograms) execFileSync("node_modules/.bin/tsc", { stdio: "inherit" });
-await Promise.all(["agentdiff", "rundiff"].map(buildProgram));
+const inputs = await Promise.all(["agentdiff", "rundiff"].map(buildProgram));
+writeFileSync("dist/bin/THIRD-PARTY-NOTICES.txt", noticesOf(inputs.flat()));
