@@ -33,6 +33,7 @@ const COMMANDS: Record<string, Loader> = {
   rundiff: () => import("./commands/rundiff.js"),
   evaluate: () => import("./commands/evaluate.js"),
   mcp: () => import("./commands/mcp.js"),
+  completion: () => import("./commands/completion.js"),
 };
 
 /** Builds the `agentdiff` program with the named command, or with all of them. */

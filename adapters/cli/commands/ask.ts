@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { ProviderError } from "../../../cortex/provider.js";
 import type { AskOptions } from "../../ask/ask.js";
 import { findProject } from "../../project.js";
@@ -42,7 +42,13 @@ export function registerUnder(agent: Command): void {
 
 function withAskFlags(command: Command): Command {
   command
-    .requiredOption("--provider <name>", `one of ${PROVIDER_NAMES.join(", ")}`)
+    .addOption(
+      new Option("--provider <name>", "who answers")
+        .choices(PROVIDER_NAMES)
+        // The catalog checks the name, since it also knows the short forms.
+        .argParser((name) => name)
+        .makeOptionMandatory(),
+    )
     .option("--model <id>", "the model (required for Ollama)");
   return withPackFlags(command)
     .option("--no-memory", "send the question alone")

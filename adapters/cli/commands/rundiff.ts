@@ -51,10 +51,10 @@ export function defineRundiff(command: Command, invocation: string): Command {
       "one more baseline; a difference counts only if no baseline shows it",
       collect,
     )
-    .option(
-      "--fail-on <kinds>",
-      `exit 1 on these, separated by commas: ${GATES.join(", ")} (default: none)`,
-      gateList,
+    .addOption(
+      new Option("--fail-on <kinds>", "exit 1 on these, separated by commas; by default none")
+        .choices(GATES)
+        .argParser(gateList),
     )
     .addOption(new Option("--json", "print the report as JSON").conflicts(["sarif", "markdown"]))
     .addOption(new Option("--sarif", "print it as SARIF 2.1.0").conflicts("markdown"))
