@@ -1,8 +1,13 @@
 import { CommanderError } from "commander";
+import * as z from "zod";
 import { EXIT, reportError, tolerateClosedPipe, tolerateHangUp, usageError } from "./exit.js";
 import { buildProgram } from "./program.js";
 
+/** These parse too few values to earn back the time that zod takes to compile each schema. */
+const BRIEF = new Set(["run", "hooks", "runs", "rollback", "redo"]);
+
 async function main(args: readonly string[]): Promise<void> {
+  z.config({ jitless: BRIEF.has(args[0] ?? "") });
   const program = await buildProgram(args[0]);
   try {
     await program.parseAsync(args, { from: "user" });

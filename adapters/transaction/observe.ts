@@ -45,7 +45,7 @@ export function observe(
   const drafts: Draft[] = [{ type: "tree.captured", data: beside.length > 0 ? { ...data, beside } : data }];
   if (!previous) return { drafts, remember: capture.remember };
 
-  const read = treeReader(store);
+  const read = treeReader(store, capture);
   const diff = diffTrees(read, previous.tree, tree);
   const mutations = diff.mutations.filter((mutation) => !onlyTracksBranches(store, mutation));
   // What the user does between an agent's calls is recorded, but does not count against the run.
@@ -114,8 +114,10 @@ function onlyTracksBranches({ content }: Store, { path, before, after }: Mutatio
   return before.mode === after.mode && !!old && !!current && sameConfigApartFromTracking(old, current);
 }
 
-function treeReader({ content }: Store): TreeReader {
+function treeReader({ content }: Store, { listings }: Capture): TreeReader {
   return (hash) => {
+    const listing = listings.get(hash);
+    if (listing) return new Map(listing.names.map((name, slot) => [name, listing.descriptors[slot] ?? ""]));
     try {
       return readTree(content, hash);
     } catch (error) {

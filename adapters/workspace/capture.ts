@@ -4,14 +4,16 @@ import { JournalError, messageOf } from "../../journal/errors.js";
 import type { Rules } from "../../journal/events/run.js";
 import type { TreeCaptured } from "../../journal/events/workspace.js";
 import { sha256 } from "../../journal/hash.js";
-import { childPath } from "../../journal/names.js";
 import type { Store } from "../../journal/store.js";
 import type { Link } from "../../projections/verdicts.js";
 import { isGone, isTreeError, readFileState } from "./files.js";
+import type { Listing } from "./folder-record.js";
 import { scopeRules } from "./scope.js";
+import { scoutAhead } from "./scout.js";
 import { NO_LIMITS, sizeLimits, Tally } from "./size-limits.js";
-import { StatCache, stampedAt } from "./stat-cache.js";
-import { failed, GONE, type StaleFolder, type Survey, surveyFolder, UNREAD } from "./survey.js";
+import { stampedMode, stampedSize } from "./stamps.js";
+import { StatCache } from "./stat-cache.js";
+import { failed, GONE, pathAt, type StaleFolder, type Survey, surveyFolder, UNREAD } from "./survey.js";
 
 const LISTED_UNOBSERVED = 50;
 const MEGABYTE = 1024 ** 2;
@@ -25,6 +27,8 @@ export interface CaptureOptions {
 
 export interface Capture extends Pick<TreeCaptured, "tree" | "counts" | "unobserved"> {
   links: Link[];
+  /** The changed folders as they were and as they are, by address, which spares a diff from reading them back. */
+  listings: Map<string, Listing>;
   /** Updates the stat cache. Call it within the commit that records this capture. */
   remember: () => void;
 }
@@ -37,49 +41,53 @@ export function captureTree(
 ): Capture {
   const { content, project } = store;
   const { enabled, max_backup_file_mb } = rules.policy.rollback;
-  const cache = new StatCache(
-    store.database,
-    sha256(JSON.stringify([rules.scope, rules.policy_path, enabled, max_backup_file_mb])).slice(0, 16),
-  );
+  const fingerprint = sha256(JSON.stringify([rules.scope, rules.policy_path, rules.policy.rollback]));
+  const cache = new StatCache(store.database, fingerprint.slice(0, 16));
   const survey: Survey = {
     root: project.root,
     rules: scopeRules(rules),
-    cache: rehash ? { get: () => undefined } : cache,
+    now: Date.now(),
+    cached: (folder) => (rehash ? undefined : cache.get(folder)),
+    isClear: rehash ? () => false : scoutAhead(project.root, cache.records),
     wasObserved: (folder) =>
       previous !== undefined && lookUp(content, previous, folder)?.kind === "directory",
-    now: Date.now(),
     tally: new Tally(previous === undefined ? sizeLimits() : NO_LIMITS),
     unobserved: [],
     links: [],
   };
+  const listings = new Map<string, Listing>();
   let read = 0;
 
   const storeFile = (folder: StaleFolder, slot: number): string | typeof GONE => {
-    const stat = stampedAt(folder.stamps, slot);
+    const { stamps } = folder.listing;
+    const stat = { size: stampedSize(stamps, slot), mode: stampedMode(stamps, slot) };
     const options = { keep: enabled && stat.size <= max_backup_file_mb * MEGABYTE, distrust: rehash };
     try {
       read++;
-      return describe(
-        readFileState(content, project.root, childPath(folder.path, folder.names[slot] ?? ""), stat, options),
-      );
+      return describe(readFileState(content, project.root, pathAt(folder, slot), stat, options));
     } catch (error) {
       return failed(survey, folder, slot, error);
     }
   };
 
   const storeFolder = (folder: StaleFolder): string => {
-    const { path, names, stamps } = folder;
-    const descriptors = folder.entries
+    const { names, stamps, descriptors: known } = folder.listing;
+    const found = names
+      .map((_, slot) => folder.findings.get(slot) ?? known[slot] ?? GONE)
       .map((finding, slot) => (finding === UNREAD ? storeFile(folder, slot) : finding))
       .map((finding) => (typeof finding === "object" ? storeFolder(finding) : finding));
-    const entries = descriptors.flatMap((descriptor, slot) =>
+    folder.findings.clear();
+    const entries = found.flatMap((descriptor, slot) =>
       descriptor === GONE ? [] : { name: names[slot] ?? "", descriptor },
     );
     const tree = putTree(content, entries, rehash);
     // A folder that lost an entry while it was read is not worth remembering.
-    if (entries.length === names.length)
-      cache.set(path, { tree, names, stamps, descriptors: entries.map(({ descriptor }) => descriptor) });
-    return describe({ kind: "directory", mode: stampedAt(stamps, names.length).mode & 0o7777, tree });
+    if (entries.length === names.length) {
+      const listing = { tree, names, stamps, descriptors: entries.map(({ descriptor }) => descriptor) };
+      cache.set(folder.path, listing);
+      if (folder.cached) listings.set(folder.cached.tree, folder.cached).set(tree, listing);
+    }
+    return describe({ kind: "directory", mode: stampedMode(stamps, names.length), tree });
   };
 
   const found = surveyRoot(survey);
@@ -94,6 +102,7 @@ export function captureTree(
     counts: { entries, bytes, read, unobserved: survey.unobserved.length },
     unobserved: surprisesFirst.slice(0, LISTED_UNOBSERVED),
     links: survey.links,
+    listings,
     remember: () => cache.save(),
   };
 }

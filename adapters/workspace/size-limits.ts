@@ -37,15 +37,18 @@ export class Tally {
   entries = 0;
   bytes = 0;
   readonly #limits: SizeLimits;
-  /** The totals at which the walk entered each name at the top of the tree. */
   readonly #marks: ({ name: string } & SizeLimits)[] = [];
 
   constructor(limits: SizeLimits) {
     this.#limits = limits;
   }
 
-  add(path: string, bytes: number): void {
-    if (!path.includes("/")) this.#marks.push({ name: path, entries: this.entries, bytes: this.bytes });
+  /** What is added from now on lies at or below this name in the root. */
+  enter(name: string): void {
+    this.#marks.push({ name, entries: this.entries, bytes: this.bytes });
+  }
+
+  add(bytes: number): void {
     this.entries++;
     this.bytes += bytes;
     if (this.entries > this.#limits.entries)

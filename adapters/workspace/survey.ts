@@ -4,24 +4,31 @@ import type { UnobservedReason } from "../../journal/events/workspace.js";
 import { childPath } from "../../journal/names.js";
 import type { Link } from "../../projections/verdicts.js";
 import { isGone, isTreeError, linkTarget, listFolder, onDisk } from "./files.js";
+import type { CachedFolder, Listing } from "./folder-record.js";
 import type { ScopeRules } from "./scope.js";
+import type { IsClear } from "./scout.js";
 import type { Tally } from "./size-limits.js";
 import {
-  type CachedFolder,
+  copyStamp,
+  isSettledFile,
   newStamps,
-  type Stamps,
-  type StatCache,
   setStamp,
+  stampedSize,
   stampMatches,
   voidStamp,
-} from "./stat-cache.js";
+} from "./stamps.js";
+
+/** A folder's entries, with what the cache knows of each. */
+interface Folder {
+  path: string;
+  listing: Omit<Listing, "tree">;
+}
 
 /** A folder that is not as the cache has it. */
-export interface StaleFolder {
-  path: string;
-  names: string[];
-  stamps: Stamps;
-  entries: Finding[];
+export interface StaleFolder extends Folder {
+  /** By slot. The entries without a finding are as the listing describes them. */
+  findings: Map<number, Finding>;
+  cached: CachedFolder | undefined;
 }
 
 /** An entry's descriptor where that is known already, or what is still to be done for it. */
@@ -33,9 +40,10 @@ export const GONE = 1;
 export interface Survey {
   root: string;
   rules: ScopeRules;
-  cache: Pick<StatCache, "get">;
+  cached: (folder: string) => CachedFolder | undefined;
+  isClear: IsClear;
   /** A folder that the run has been observing cannot leave its scope by dressing up as an environment. */
-  wasObserved(folder: string): boolean;
+  wasObserved: (folder: string) => boolean;
   /** When the survey began. */
   now: number;
   tally: Tally;
@@ -53,52 +61,59 @@ export function surveyFolder(
   stat: Stats,
   siblings: readonly string[],
 ): string | StaleFolder {
-  const cached = survey.cache.get(path);
+  const cached = survey.cached(path);
   const sameNames = cached !== undefined && stampMatches(cached.stamps, cached.names.length, stat);
   const names = sameNames ? cached.names : survey.rules.relevant(path, listFolder(survey.root, path));
   if (survey.rules.looksRegenerable(path, names, siblings) && !survey.wasObserved(path))
     return unobserved(survey, path, "excluded");
 
-  const slots = sameNames ? undefined : new Map(cached?.names.map((name, slot) => [name, slot]));
-  const stamps = newStamps(names.length);
-  setStamp(stamps, names.length, stat, survey.now);
-  const folder: StaleFolder = { path, names, stamps, entries: [] };
-  let unchanged = sameNames;
-  for (const name of names) {
-    const slot = folder.entries.length;
-    const finding = surveyEntry(survey, folder, name, cached, slots ? (slots.get(name) ?? -1) : slot);
-    folder.entries.push(finding);
-    unchanged &&= finding === cached?.descriptors[slot];
+  if (cached && !survey.isClear(path)) {
+    for (const slot of cached.touchedFiles(`${survey.root}/${path}`)) voidStamp(cached.stamps, slot);
   }
-  return cached && unchanged
+  const listing = sameNames ? cached : carryOver(cached, names);
+  const folder: StaleFolder = { path, listing, findings: new Map(), cached };
+  setStamp(listing.stamps, names.length, stat, survey.now);
+  for (let slot = 0; slot < names.length; slot++) {
+    if (path === "") survey.tally.enter(names[slot] ?? "");
+    if (isSettledFile(listing.stamps, slot)) survey.tally.add(stampedSize(listing.stamps, slot));
+    else {
+      const finding = surveyEntry(survey, folder, slot);
+      if (finding !== listing.descriptors[slot]) folder.findings.set(slot, finding);
+    }
+  }
+  return sameNames && folder.findings.size === 0
     ? describe({ kind: "directory", mode: stat.mode & 0o7777, tree: cached.tree })
     : folder;
 }
 
-function surveyEntry(
-  survey: Survey,
-  folder: StaleFolder,
-  name: string,
-  cached: CachedFolder | undefined,
-  cachedSlot: number,
-): Finding {
-  const path = childPath(folder.path, name);
-  const slot = folder.entries.length;
+/** Lines up what the cache knows with a folder's new list of names. */
+function carryOver(cached: CachedFolder | undefined, names: string[]): Folder["listing"] {
+  const stamps = newStamps(names.length);
+  if (!cached) return { names, stamps, descriptors: [] };
+  const slots = new Map(cached.names.map((name, slot) => [name, slot]));
+  const descriptors = names.map((name, slot) => {
+    const earlier = slots.get(name);
+    if (earlier === undefined) return "";
+    copyStamp(cached.stamps, earlier, stamps, slot);
+    return cached.descriptors[earlier] ?? "";
+  });
+  return { names, stamps, descriptors };
+}
+
+function surveyEntry(survey: Survey, folder: Folder, slot: number): Finding {
+  const { names, stamps, descriptors } = folder.listing;
+  const path = pathAt(folder, slot);
   try {
     const stat = lstatSync(onDisk(survey.root, path));
-    setStamp(folder.stamps, slot, stat, survey.now);
-    const known = cached?.descriptors[cachedSlot];
-    const kind = known?.[0];
-    if (cached && known && (kind === "f" || kind === "h") && stampMatches(cached.stamps, cachedSlot, stat)) {
-      survey.tally.add(path, stat.size);
-      return known;
-    }
     const isFolder = stat.isDirectory();
-    const wasCapturedFolder = isFolder && kind === "d";
-    if (!wasCapturedFolder && survey.rules.excludes(path, isFolder))
+    const wasCaptured = isFolder && descriptors[slot]?.startsWith("d");
+    if (!wasCaptured && survey.rules.excludes(path, isFolder)) {
+      voidStamp(stamps, slot);
       return unobserved(survey, path, "excluded");
-    survey.tally.add(path, stat.isFile() ? stat.size : 0);
-    if (isFolder) return surveyFolder(survey, path, stat, folder.names);
+    }
+    setStamp(stamps, slot, stat, survey.now);
+    survey.tally.add(stat.isFile() ? stat.size : 0);
+    if (isFolder) return surveyFolder(survey, path, stat, names);
     if (stat.isFile()) return UNREAD;
     if (!stat.isSymbolicLink()) return unobserved(survey, path, "special");
     const target = linkTarget(survey.root, path);
@@ -110,17 +125,14 @@ function surveyEntry(
 }
 
 /** What an entry that could not be read counts as. It is tried again next time. */
-export function failed(
-  survey: Survey,
-  folder: StaleFolder,
-  slot: number,
-  error: unknown,
-): string | typeof GONE {
+export function failed(survey: Survey, folder: Folder, slot: number, error: unknown): string | typeof GONE {
   if (!isTreeError(error)) throw error;
-  voidStamp(folder.stamps, slot);
-  return isGone(error)
-    ? GONE
-    : unobserved(survey, childPath(folder.path, folder.names[slot] ?? ""), "unreadable");
+  voidStamp(folder.listing.stamps, slot);
+  return isGone(error) ? GONE : unobserved(survey, pathAt(folder, slot), "unreadable");
+}
+
+export function pathAt({ path, listing }: Folder, slot: number): string {
+  return childPath(path, listing.names[slot] ?? "");
 }
 
 function unobserved(survey: Survey, path: string, reason: UnobservedReason): string {

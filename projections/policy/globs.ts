@@ -24,8 +24,19 @@ export function globList(globs: readonly string[]): GlobList {
 function compile(glob: string): (name: string) => boolean {
   const matchers = braceExpand(glob.normalize())
     .flatMap((form) => (form.endsWith("/**") ? [form, form.slice(0, -"/**".length)] : [form]))
-    .map((form) => new Minimatch(form, { ...OPTIONS, nobrace: true }));
-  return (name) => matchers.some((matcher) => matcher.match(name));
+    .map(matcherOf);
+  return (name) => matchers.some((matches) => matches(name));
+}
+
+/** Most names lack the plain text that a glob insists on, and then it need not be compiled or run at all. */
+function matcherOf(form: string): (name: string) => boolean {
+  const texts = /[[(\\]/.test(form) ? [] : form.split(/[*?/]/).filter((text) => /[^.]/.test(text));
+  let matcher: Minimatch | undefined;
+  return (name) => {
+    if (!texts.every((text) => name.includes(text))) return false;
+    matcher ??= new Minimatch(form, { ...OPTIONS, nobrace: true });
+    return matcher.match(name);
+  };
 }
 
 /** Why a glob can never match a root-relative path or a program's base name, and what to write instead. */
