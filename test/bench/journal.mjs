@@ -18,7 +18,7 @@ if (!existsSync(join(PEER, "node_modules/better-sqlite3/build/Release/better_sql
     ["install", "--prefix", PEER, "--ignore-scripts", "--no-audit", "--no-fund", "better-sqlite3@12"],
     { stdio: "inherit" },
   );
-  execFileSync("npm", ["run", "install"], {
+  execFileSync("npm", ["run", "build-release"], {
     cwd: join(PEER, "node_modules/better-sqlite3"),
     stdio: "inherit",
   });
