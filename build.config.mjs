@@ -57,6 +57,7 @@ function replaceOnce(text, from, to) {
   return text.replace(from, () => to);
 }
 
+const CACHE = "node_modules/.cache/agentdiff";
 const common = {
   bundle: true,
   platform: "node",
@@ -67,18 +68,35 @@ const common = {
   logLevel: "warning",
 };
 
-async function buildProgram(name) {
-  const { metafile } = await build({
+/**
+ * Splits a program into the chunks that its commands load. esbuild drops unused code only from modules that
+ * it need not wrap, so joining these chunks gives a far smaller bundle than joining the modules would.
+ */
+async function splitProgram(name, outdir) {
+  await build({
     ...common,
     entryPoints: [`adapters/cli/${name}.ts`],
-    entryNames: "[name]-[hash]",
-    metafile: true,
+    format: "esm",
+    splitting: true,
+    outdir,
+    outExtension: {},
     external,
     plugins: [nativeBinaries],
     mainFields: ["module", "main"],
     conditions: ["es2015"],
     // The journal stores bytes, so msgpackr's native accelerator would load for nothing.
     alias: { rxjs: "./node_modules/rxjs/dist/esm/index.js", msgpackr: "./node_modules/msgpackr/index.js" },
+  });
+  return join(outdir, `${name}.js`);
+}
+
+async function buildProgram(name) {
+  const { metafile } = await build({
+    ...common,
+    entryPoints: [await splitProgram(name, join(CACHE, "chunks", name))],
+    entryNames: "[name]-[hash]",
+    metafile: true,
+    packages: "external",
     minifyWhitespace: true,
     lineLimit: 200,
     // The launcher gives the bundle `require`, but not `import()`.
@@ -120,7 +138,7 @@ function noticesOf(inputs) {
 }
 
 const onlyPrograms = process.argv.includes("--programs");
-for (const stale of [onlyPrograms ? "dist/bin" : "dist", "node_modules/.cache/agentdiff"]) {
+for (const stale of [onlyPrograms ? "dist/bin" : "dist", CACHE]) {
   rmSync(stale, { recursive: true, force: true });
 }
 if (!onlyPrograms) execFileSync("node_modules/.bin/tsc", { stdio: "inherit" });

@@ -33,6 +33,8 @@ interface Connection {
 
 const BINARY = { encoding: "binary", keyEncoding: "binary" } as const;
 const LOCK_TABLE_BYTES = 16_384;
+/** The pages that were read count as this process's memory until the file is mapped afresh. */
+const REMAP_AFTER_BYTES = 32 * 1024 * 1024;
 const SCAN_ROWS = 1000;
 
 /**
@@ -46,6 +48,7 @@ export class Database {
   readonly #lock: string;
   #connection: Connection | undefined;
   #writing = false;
+  #bytesRead = 0;
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -73,6 +76,7 @@ export class Database {
 
   range(table: TableName, range: Range): Row[] {
     const rows = this.#guard(() => [...(this.#connect()?.tables[table].getRange(range) ?? [])]);
+    for (const { value } of rows) this.#bytesRead += value.length;
     return rows.map(({ key, value }) => ({ key, value: this.#unwrap(table, key, value) }));
   }
 
@@ -98,7 +102,8 @@ export class Database {
     const { root, opened } = this.#connection;
     const now = statSync(this.file, { throwIfNoEntry: false });
     // A file that a repair has replaced, or that was cut short, is opened and checked afresh.
-    if (now?.ino === opened.ino && now.size >= opened.size) root.resetReadTxn();
+    const isSameFile = now?.ino === opened.ino && now.size >= opened.size;
+    if (isSameFile && this.#bytesRead < REMAP_AFTER_BYTES) root.resetReadTxn();
     else this.close();
   }
 
@@ -134,6 +139,7 @@ export class Database {
     const connection = this.#connection;
     if (!connection) return;
     this.#connection = undefined;
+    this.#bytesRead = 0;
     process.off("exit", this.close);
     // With only synchronous transactions, LMDB has closed by the time this returns.
     const close = (): void => void connection.root.close();

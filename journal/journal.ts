@@ -1,29 +1,16 @@
 import { type Chain, EMPTY_HEAD, type Head, readChain } from "./chain.js";
-import type { Database, Row } from "./database.js";
+import type { Database } from "./database.js";
 import { decodeEvent, type EventRecord, encodeEnvelope, type JournalEvent } from "./envelope.js";
 import type { Draft } from "./events/catalog.js";
 import { sha256 } from "./hash.js";
+import { decodeSpan, type IndexRow, indexRowsOf, keyRow, type Span, spanRow } from "./journal-index.js";
 import { damaged } from "./store-errors.js";
 import { keyAfter, lastNumber, numberKey, tableKey } from "./table-key.js";
 
 const HASH_BYTES = 32;
 const PAGE = 1000;
 
-/** Events of one stream that lie side by side in the log, as those of one append do. */
-interface Span {
-  index: number;
-  position: number;
-  count: number;
-  hash: string;
-}
-
-/**
- * The append-only log of hash-chained streams.
- *
- *   events  position               -> hash, envelope
- *   spans   stream, first index    -> position, count, last hash
- *   keys    stream, idempotency key -> position
- */
+/** The append-only log of hash-chained streams. The table `events` maps a position to a hash and an envelope. */
 export class Journal {
   readonly #database: Database;
 
@@ -45,7 +32,8 @@ export class Journal {
         length++;
       }
       const count = length - from.length;
-      if (hash && count > 0) this.#putSpan(stream, { index: from.length, position: start, count, hash });
+      if (hash && count > 0)
+        this.index([spanRow(stream, { index: from.length, position: start, count, hash })]);
       return { length, hash };
     });
   }
@@ -61,23 +49,14 @@ export class Journal {
       }));
       const events = sound(readChain(stream, records, this.head(stream)));
       for (const { position, bytes } of records) this.#putEvent(position, bytes.toString());
-      this.index(events);
+      this.index(indexRowsOf(events));
       return this.head(stream);
     });
   }
 
   /** Enters events that are in the log already into the indexes. */
-  index(events: readonly JournalEvent[]): void {
-    let first: JournalEvent | undefined;
-    events.forEach((event, offset) => {
-      const { stream, key, hash } = event;
-      if (key !== undefined) this.#claimKey(stream, key, event.position);
-      first ??= event;
-      if (events[offset + 1]?.stream === stream) return;
-      const { index, position } = first;
-      this.#putSpan(stream, { index, position, count: event.index - index + 1, hash });
-      first = undefined;
-    });
+  index(rows: readonly IndexRow[]): void {
+    for (const { table, key, value } of rows) this.#database.put(table, key, value);
   }
 
   /** The position of the newest event of all, or 0. */
@@ -163,20 +142,20 @@ export class Journal {
     return records.map(intact);
   }
 
-  /** The stored form of all events in order, unverified. */
-  *everyRecord(): Generator<EventRecord> {
-    for (let start = 1, last = this.position(); start <= last; start += PAGE)
+  /** The stored form of all events after a position, in order and unverified. */
+  *everyRecord(after = 0): Generator<EventRecord> {
+    for (let start = after + 1, last = this.position(); start <= last; start += PAGE) {
       yield* this.#between(start, start + PAGE);
+      this.#database.refresh();
+    }
   }
 
   /** The streams that gained events after a position. Damage is left for whoever reads them to find. */
   streamsAfter(position: number): Set<string> {
     const streams = new Set<string>();
-    for (let start = position + 1, last = this.position(); start <= last; start += PAGE) {
-      for (const { bytes } of this.#between(start, start + PAGE)) {
-        const stream = /^\{"stream":"([^"\\]+)"/.exec(bytes.toString("latin1", 0, 96))?.[1];
-        if (stream) streams.add(stream);
-      }
+    for (const { bytes } of this.everyRecord(position)) {
+      const stream = /^\{"stream":"([^"\\]+)"/.exec(bytes.toString("latin1", 0, 96))?.[1];
+      if (stream) streams.add(stream);
     }
     return streams;
   }
@@ -209,25 +188,12 @@ export class Journal {
     return hash;
   }
 
-  #putSpan(stream: string, { index, position, count, hash }: Span): void {
-    const value = Buffer.concat([Buffer.from(hash, "hex"), tableKey(position, count)]);
-    this.#database.put("spans", tableKey(stream, index), value);
-  }
-
   #claimKey(stream: string, key: string, position: number): boolean {
-    const free = this.#database.get("keys", tableKey(stream, key)) === undefined;
-    if (free) this.#database.put("keys", tableKey(stream, key), numberKey(position));
+    const row = keyRow(stream, key, position);
+    const free = this.#database.get("keys", row.key) === undefined;
+    if (free) this.index([row]);
     return free;
   }
-}
-
-function decodeSpan({ key, value }: Row): Span {
-  return {
-    index: lastNumber(key),
-    position: lastNumber(value.subarray(0, -6)),
-    count: lastNumber(value),
-    hash: value.toString("hex", 0, HASH_BYTES),
-  };
 }
 
 function intact(record: EventRecord): JournalEvent {

@@ -1,14 +1,11 @@
-import { crc32 } from "node:zlib";
 import type * as z from "zod";
 import type { Row } from "./database.js";
 import type { JournalEvent } from "./envelope.js";
-import { JournalError } from "./errors.js";
 import { STORE_STREAM } from "./events/store.js";
 import type { Store } from "./store.js";
 import { type KeyPart, keyAfter, lastNumber, numberKey, tableKey } from "./table-key.js";
 
-const RUNS_PER_COMMIT = 500;
-const CHECKSUM_BYTES = 4;
+const EVENTS_PER_COMMIT = 10_000;
 
 /** A disposable table that is derived run by run, so that a query need not replay history. */
 export interface View<Value> {
@@ -70,17 +67,32 @@ export function catchUp(store: Store, views: readonly View<unknown>[]): void {
   const { database, journal } = store;
   const position = journal.position();
   if (views.every((view) => checkpointOf(store, view) === position)) return;
-  const runs = staleRuns(store, views);
-  do {
+  const batches = inBatches(store, staleRuns(store, views));
+  for (const batch of batches) {
     // Each run is read inside the transaction, so a slower process cannot overwrite newer rows.
     database.write(() => {
-      for (const run of runs.splice(0, RUNS_PER_COMMIT)) {
+      for (const run of batch) {
         for (const { key, value } of rowsFor(store, views, run)) database.put("views", key, value);
       }
-      if (runs.length === 0)
-        for (const view of views) database.put("views", checkpointKey(view), numberKey(position));
+      if (batch !== batches.at(-1)) return;
+      for (const view of views) database.put("views", checkpointKey(view), numberKey(position));
     });
-  } while (runs.length > 0);
+  }
+}
+
+/** A transaction holds its pages in memory, so each takes a bounded number of events. There is at least one. */
+function inBatches({ journal }: Store, runs: readonly string[]): string[][] {
+  const batches: string[][] = [[]];
+  let events = 0;
+  for (const run of runs) {
+    if (events >= EVENTS_PER_COMMIT) {
+      batches.push([]);
+      events = 0;
+    }
+    batches.at(-1)?.push(run);
+    events += journal.head(run).length;
+  }
+  return batches;
 }
 
 /** How many events the views have yet to take in. */
@@ -99,23 +111,13 @@ function* rowsFor(store: Store, views: readonly View<unknown>[], run: string): G
   const isSound = issues.length === 0 && events[0]?.type === "run.started";
   for (const view of views) {
     for (const [parts, row] of isSound ? view.rowsOf(events) : (view.rowsOfDamaged?.(run, events) ?? [])) {
-      const json = JSON.stringify(row);
-      const value = Buffer.allocUnsafe(CHECKSUM_BYTES + Buffer.byteLength(json));
-      value.write(json, CHECKSUM_BYTES);
-      value.writeUInt32BE(crc32(value.subarray(CHECKSUM_BYTES)));
-      yield { key: tableKey(view.name, view.version, ...parts), value };
+      yield { key: tableKey(view.name, view.version, ...parts), value: Buffer.from(JSON.stringify(row)) };
     }
   }
 }
 
 function decode<Value>(view: View<Value>, value: Buffer): Value {
-  const json = value.subarray(CHECKSUM_BYTES);
-  if (value.length > CHECKSUM_BYTES && value.readUInt32BE() === crc32(json)) {
-    return view.schema.parse(JSON.parse(json.toString()));
-  }
-  throw new JournalError("damaged", `The stored view "${view.name}" is damaged.`, {
-    hint: 'Run "agentdiff replay" to rebuild it from the events.',
-  });
+  return view.schema.parse(JSON.parse(value.toString()));
 }
 
 function checkpointKey({ name, version }: View<unknown>): Buffer {

@@ -1,7 +1,8 @@
-import { bufferCount, tap } from "rxjs";
+import { bufferCount } from "rxjs";
 import { readEntries } from "../../journal/content/pack.js";
 import { messageOf } from "../../journal/errors.js";
 import { follow } from "../../journal/follow.js";
+import { type IndexRow, indexRowsOf } from "../../journal/journal-index.js";
 import type { Project } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
 import { damaged } from "../../journal/store-errors.js";
@@ -25,35 +26,38 @@ export function replay(project: Project): Replay {
   const views = VIEWS.map(({ name }) => name);
   if (store.journal.position() === 0) return { events: 0, runs: 0, blobs: 0, views, dropped_embeddings: [] };
   const dropped_embeddings = Object.keys(countEmbeddings(store));
-  // One transaction, so that no reader and no crash ever meets half an index.
-  const counts = store.commit(() => {
-    for (const table of ["spans", "keys", "blobs", "views", "stats"] as const) store.database.clear(table);
-    return { ...indexEvents(store), blobs: indexPacks(store) };
+  const counts = store.exclusive(() => {
+    const { rows, events, runs } = readLog(store);
+    // One transaction, so that no reader and no crash ever meets half an index.
+    return store.commit(() => {
+      for (const table of ["spans", "keys", "blobs", "views", "stats"] as const) store.database.clear(table);
+      store.journal.index(rows);
+      return { events, runs, blobs: indexPacks(store) };
+    });
   });
   catchUp(store, VIEWS);
   return { ...counts, views, dropped_embeddings };
 }
 
-function indexEvents(store: Store): Pick<Replay, "events" | "runs"> {
-  const counts = { events: 0, runs: 0 };
+function readLog(store: Store): Pick<Replay, "events" | "runs"> & { rows: IndexRow[] } {
+  const rows: IndexRow[] = [];
+  const log = { events: 0, runs: 0, rows };
   let failure: unknown;
   // Without `live`, the stream has ended by the time `subscribe` returns.
   follow(store)
-    .pipe(
-      bufferCount(1000),
-      tap((events) => store.journal.index(events)),
-    )
+    .pipe(bufferCount(1000))
     .subscribe({
       next(events) {
-        counts.events += events.length;
-        counts.runs += events.filter(({ type }) => type === "run.opened").length;
+        log.rows.push(...indexRowsOf(events));
+        log.events += events.length;
+        log.runs += events.filter(({ type }) => type === "run.opened").length;
       },
       error(error: unknown) {
         failure = error;
       },
     });
   if (failure) throw failure;
-  return counts;
+  return log;
 }
 
 function indexPacks({ content }: Store): number {

@@ -1,4 +1,6 @@
 import * as z from "zod";
+// By name, since `z.core` as a value would bring all of zod's locales into the bundle.
+import { toDotPath } from "zod/v4/core";
 import { type Policy, policySchema } from "../../journal/policy.js";
 import { globFault } from "../../projections/policy/globs.js";
 
@@ -23,7 +25,7 @@ export function schemaFaults(issues: readonly z.core.$ZodIssue[]): Fault[] {
   return issues.map((issue) => {
     const { path, input } = issue;
     if (issue.code === "unrecognized_keys") return unknownKey(path, issue.keys[0] ?? "");
-    const name = path.length === 0 ? "the policy" : z.core.toDotPath(path);
+    const name = path.length === 0 ? "the policy" : toDotPath(path);
     if (input === undefined || (input === null && path.length === 0)) {
       return {
         path,
@@ -65,7 +67,7 @@ function quote(text: string): string {
 }
 
 function unknownKey(section: readonly PropertyKey[], key: string): Fault {
-  const place = z.core.toDotPath(section);
+  const place = toDotPath(section);
   const known = keysBelow(policySchema, "");
   const siblings = known.filter((it) => it.section === place).map((it) => it.key);
   const typed = key.toLowerCase();

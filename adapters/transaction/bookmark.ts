@@ -1,6 +1,5 @@
 // Each hook is a process of its own, and must not replay a long conversation. So an open run keeps a
-// bookmark among the views. Like them it is disposable: a missing or damaged one is folded afresh.
-import { crc32 } from "node:zlib";
+// bookmark among the views. Like them it is disposable: a missing one is folded afresh.
 import * as z from "zod";
 import { EMPTY_HEAD } from "../../journal/chain.js";
 import type { JournalEvent } from "../../journal/envelope.js";
@@ -10,7 +9,6 @@ import { keyAfter, tableKey } from "../../journal/table-key.js";
 import { advance, NO_PROGRESS, progressSchema } from "../../projections/progress.js";
 
 const TABLE = "bookmarks";
-const CHECKSUM_BYTES = 4;
 
 const bookmarkSchema = z.object({
   head: z.object({ length: z.int(), hash: z.string().nullable() }),
@@ -58,14 +56,9 @@ export function dropBookmark({ database }: Store, run: string): void {
 
 function load<Value>({ database }: Store, schema: z.ZodType<Value>, ...key: string[]): Value | undefined {
   const row = database.get("views", tableKey(TABLE, ...key));
-  const json = row?.subarray(CHECKSUM_BYTES);
-  if (!row || !json?.length || row.readUInt32BE() !== crc32(json)) return undefined;
-  return schema.safeParse(JSON.parse(json.toString())).data;
+  return row && schema.safeParse(JSON.parse(row.toString())).data;
 }
 
 function save({ database }: Store, value: object, ...key: string[]): void {
-  const json = Buffer.from(JSON.stringify(value));
-  const checksum = Buffer.alloc(CHECKSUM_BYTES);
-  checksum.writeUInt32BE(crc32(json));
-  database.put("views", tableKey(TABLE, ...key), Buffer.concat([checksum, json]));
+  database.put("views", tableKey(TABLE, ...key), Buffer.from(JSON.stringify(value)));
 }
