@@ -26,7 +26,7 @@ let thread: Worker | undefined;
 
 export function scoutAhead(root: string, cached: ReadonlyMap<string, Buffer>): IsClear {
   const size = [...cached.values()].reduce((sum, { length }) => sum + length, 0);
-  if (size < Number(process.env.SC ?? WORTH_A_THREAD_BYTES) || availableParallelism() < 2) return () => false;
+  if (size < WORTH_A_THREAD_BYTES || availableParallelism() < 2) return () => false;
   const folders = [...cached.keys()];
   const records = new SharedArrayBuffer(size);
   const bytes = new Uint8Array(records);
