@@ -57,7 +57,6 @@ function replaceOnce(text, from, to) {
   return text.replace(from, () => to);
 }
 
-const CACHE = "node_modules/.cache/agentdiff";
 const common = {
   bundle: true,
   platform: "node",
@@ -68,35 +67,18 @@ const common = {
   logLevel: "warning",
 };
 
-/**
- * Splits a program into the chunks that its commands load. esbuild drops unused code only from modules that
- * it need not wrap, so joining these chunks gives a far smaller bundle than joining the modules would.
- */
-async function splitProgram(name, outdir) {
-  await build({
+async function buildProgram(name) {
+  const { metafile } = await build({
     ...common,
     entryPoints: [`adapters/cli/${name}.ts`],
-    format: "esm",
-    splitting: true,
-    outdir,
-    outExtension: {},
+    entryNames: "[name]-[hash]",
+    metafile: true,
     external,
     plugins: [nativeBinaries],
     mainFields: ["module", "main"],
     conditions: ["es2015"],
     // The journal stores bytes, so msgpackr's native accelerator would load for nothing.
     alias: { rxjs: "./node_modules/rxjs/dist/esm/index.js", msgpackr: "./node_modules/msgpackr/index.js" },
-  });
-  return join(outdir, `${name}.js`);
-}
-
-async function buildProgram(name) {
-  const { metafile } = await build({
-    ...common,
-    entryPoints: [await splitProgram(name, join(CACHE, "chunks", name))],
-    entryNames: "[name]-[hash]",
-    metafile: true,
-    packages: "external",
     minifyWhitespace: true,
     lineLimit: 200,
     // The launcher gives the bundle `require`, but not `import()`.
@@ -138,9 +120,15 @@ function noticesOf(inputs) {
 }
 
 const onlyPrograms = process.argv.includes("--programs");
-for (const stale of [onlyPrograms ? "dist/bin" : "dist", CACHE]) {
+for (const stale of [onlyPrograms ? "dist/bin" : "dist", "node_modules/.cache/agentdiff"]) {
   rmSync(stale, { recursive: true, force: true });
 }
 if (!onlyPrograms) execFileSync("node_modules/.bin/tsc", { stdio: "inherit" });
 const inputs = await Promise.all(["agentdiff", "rundiff"].map(buildProgram));
 writeFileSync("dist/bin/THIRD-PARTY-NOTICES.txt", noticesOf(inputs.flat()));
+await build({
+  ...common,
+  entryPoints: ["adapters/workspace/scout-thread.ts"],
+  format: "esm",
+  outExtension: {},
+});
