@@ -1,6 +1,8 @@
 import { closeSync, openSync } from "node:fs";
+import { dirname } from "node:path";
 import { waitForLockSync } from "fs-native-extensions";
 import { errnoOf } from "./errors.js";
+import { guardStore } from "./store-errors.js";
 
 const held = new Set<string>();
 
@@ -10,7 +12,7 @@ const held = new Set<string>();
  */
 export function withLock<Result>(path: string, work: () => Result): Result {
   if (held.has(path)) return work();
-  const { fd, shared } = openLockFile(path);
+  const { fd, shared } = guardStore(dirname(path), () => openLockFile(path));
   try {
     waitForLockSync(fd, { shared });
     held.add(path);

@@ -14,7 +14,8 @@ export function storeFailure(directory: string, error: unknown): JournalError {
   if (/MDB_(CORRUPTED|PAGE_NOTFOUND|INVALID|PANIC|BAD_|VERSION_MISMATCH|INCOMPATIBLE)/.test(reason)) {
     return damaged(`The database in ${directory} is damaged (${reason}).`, error);
   }
-  const full = ["ENOSPC", "EDQUOT"].includes(errnoOf(error) ?? "") || /no space left|quota/i.test(reason);
+  // LMDB reports a write that a full disk cut short as "Input/output error".
+  const full = /no space left|quota|file too large|^Input\/output error/i.test(reason);
   return new JournalError("store", `Cannot use the store at ${directory} (${reason}).`, {
     hint: full
       ? 'Free some space, for example with "agentdiff store gc", or choose another disk with --store.'

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { Row } from "./database.js";
 import type { JournalEvent } from "./envelope.js";
+import { errnoOf } from "./errors.js";
 import { STORE_STREAM } from "./events/store.js";
 import type { Store } from "./store.js";
 import { type KeyPart, keyAfter, lastNumber, numberKey, tableKey } from "./table-key.js";
@@ -34,10 +35,9 @@ export interface ViewTable<Value> {
 
 /** Brings a view up to date with the journal, and returns its table. */
 export function openView<Value>(store: Store, view: View<Value>): ViewTable<Value> {
-  // What cannot be saved to a read-only store is kept in memory instead.
+  // What cannot be saved to a read-only store or a full disk is kept in memory instead.
   const unsaved = new Map<string, Row>();
-  if (store.database.writable) catchUp(store, [view]);
-  else {
+  if (!trySaving(store, view)) {
     for (const run of staleRuns(store, [view])) {
       for (const row of rowsFor(store, [view], run)) unsaved.set(row.key.toString("hex"), row);
     }
@@ -60,6 +60,16 @@ export function openView<Value>(store: Store, view: View<Value>): ViewTable<Valu
       return rows.slice(0, limit).map(({ value }) => decode(view, value));
     },
   };
+}
+
+function trySaving(store: Store, view: View<unknown>): boolean {
+  try {
+    if (store.database.writable) catchUp(store, [view]);
+    return store.database.writable;
+  } catch (error) {
+    if (errnoOf(error) === "store") return false;
+    throw error;
+  }
 }
 
 /** Updates views with the runs that have grown since each was last used. */

@@ -1,7 +1,8 @@
 // Puts a history together again from the loose events of a damaged database.
 import * as z from "zod";
 import type { JournalEvent } from "../journal/envelope.js";
-import { STORE_STREAM } from "../journal/events/store.js";
+import { type Seal, STORE_STREAM } from "../journal/events/store.js";
+import { signatureHolds } from "../journal/seals/seal.js";
 
 /** An event with its exact bytes. Its `position` only orders it, and is 0 where it is not known. */
 export type Found = JournalEvent & { bytes: Buffer };
@@ -35,7 +36,7 @@ export function assembleHistory(found: readonly Found[], isOpen: (run: string) =
     const seal = known.find((fact) => fact.type === "run.sealed")?.data;
     const chain = bestChain(events, seal?.head);
     const mayBeOpen = isOpen(run) || known.some(({ type }) => type === "run.imported");
-    const reason = seal ? shortOfSeal(chain, events, seal.length) : shortOfEnd(chain, events, mayBeOpen);
+    const reason = seal ? shortOfSeal(chain, events, seal) : shortOfEnd(chain, events, mayBeOpen);
     if (reason) history.lost.push({ run_id: run, reason });
     else history.runs.set(run, inChainOrder(chain));
   }
@@ -48,8 +49,10 @@ export function runOf({ bytes }: Found): string | undefined {
   return factSchema.safeParse(JSON.parse(bytes.toString())).data?.data.run;
 }
 
-function shortOfSeal(chain: readonly Found[], events: readonly Found[], length: number): string | undefined {
+function shortOfSeal(chain: readonly Found[], events: readonly Found[], seal: Seal): string | undefined {
+  if (seal.signature && !signatureHolds(seal)) return "the signature on its seal is false";
   if (chain.length > 0) return undefined;
+  const { length } = seal;
   const missing = length - new Set(events.map(({ index }) => index)).size;
   return missing > 0
     ? `${missing} of its ${length} events cannot be read`

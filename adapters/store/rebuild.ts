@@ -36,8 +36,7 @@ export function replaceDatabase<Result>(
   const directory = storeDirectory(project);
   const folder = join(directory, DRAFT_FOLDER);
   rmSync(folder, { recursive: true, force: true });
-  for (const name of [DRAFT_FOLDER, "packs", "leases"])
-    mkdirSync(join(directory, name), { recursive: true, mode: 0o700 });
+  mkdirSync(folder, { mode: 0o700 });
   try {
     symlinkSync("../packs", join(folder, "packs"));
     Database.create(folder);
@@ -45,8 +44,9 @@ export function replaceDatabase<Result>(
     using draft = new Store(project, folder);
     const result = draft.exclusive(() => fill(draft));
     draft.release();
+    rmSync(join(directory, STAMP_FILE), { force: true });
     // A process that still has the old database open must not share a lock table with the new one.
-    for (const name of [MANIFEST, STAMP_FILE, "lock.mdb", "data.mdb"])
+    for (const name of [MANIFEST, "lock.mdb", "data.mdb"])
       renameSync(join(folder, name), join(directory, name));
     syncFolder(directory);
     return result;

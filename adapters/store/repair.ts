@@ -11,6 +11,7 @@ import { MANIFEST, type Manifest, newManifest, readManifest } from "../../journa
 import { guardStore, unlessDamaged } from "../../journal/store-errors.js";
 import { assembleHistory, type History } from "../../projections/salvage.js";
 import { verify } from "../history/verify.js";
+import { gc } from "./gc.js";
 import { type LostContent, recordLosses } from "./losses.js";
 import { foundIn, replaceDatabase, whileLocked, writeHistory } from "./rebuild.js";
 import { type FormerIndex, salvagePacks } from "./repair-packs.js";
@@ -36,11 +37,17 @@ export function repair(project: Project): RepairResult {
   if (!existsSync(directory)) return untouched;
   // A store of a newer format is refused here, before a lock file is made.
   unlessDamaged(() => readManifest(directory));
-  return guardStore(directory, () =>
-    whileLocked(directory, () =>
-      unlessDamaged(() => verify(project).ok) ? untouched : rebuild(project, directory),
-    ),
-  );
+  return guardStore(directory, () => {
+    for (const name of ["packs", "leases"])
+      mkdirSync(join(directory, name), { recursive: true, mode: 0o700 });
+    return whileLocked(directory, () => (isSound(project) ? untouched : rebuild(project, directory)));
+  });
+}
+
+/** Beyond what `verify` checks, `gc` must be able to list every captured folder. */
+function isSound(project: Project): boolean {
+  const everything = { keepDays: Number.POSITIVE_INFINITY, dryRun: true };
+  return Boolean(unlessDamaged(() => verify(project).ok && gc(project, everything)));
 }
 
 function rebuild(project: Project, directory: string): RepairResult {

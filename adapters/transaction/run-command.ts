@@ -62,9 +62,20 @@ export async function runCommand(
     await recorder.capture("after", [{ type: "process.ended", data: ended }], options.rehash);
     if (ended.error === null) await attach?.(recorder);
     return recorder.finish({ execution: executionOf(ended), error: ended.error });
+  } catch (error) {
+    throw withWayBack(error, recorder.id);
   } finally {
     unshield();
   }
+}
+
+/** Once the agent has started, a failing store must not read as if nothing had happened. */
+function withWayBack(error: unknown, run: string): unknown {
+  if (!(error instanceof JournalError) || (error.code !== "store" && error.code !== "damaged")) return error;
+  return new JournalError(error.code, error.message, {
+    hint: `${error.hint} The command was started, so then record what it changed with "agentdiff recover ${run}".`,
+    cause: error,
+  });
 }
 
 function execute(
