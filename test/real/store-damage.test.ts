@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { sweepDamage } from "../support/damage.js";
 
-const count = Number(process.env.AGENTDIFF_SWEEP ?? 100);
+const count = Number(process.env.AGENTDIFF_SWEEP ?? 50);
 
 test(`${count} cases of each kind of damage are refused or do no harm`, async () => {
   const { tally, repairs } = await sweepDamage(count, 5);

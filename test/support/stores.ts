@@ -5,12 +5,13 @@ import { listRuns, verify } from "../../adapters/index.js";
 import { startRun } from "../../adapters/transaction/start.js";
 import { storeDirectory } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
-import { makeProject } from "./project.js";
+import { AGENTDIFF, makeProject } from "./project.js";
 
 /** A project with short ways to record runs in this process, and to look into its store. */
-export function makeStore(files = {}) {
+export function makeStore(files = {}, home?) {
   const made = makeProject(files);
-  const project = { root: made.root, home: made.store };
+  made.env.AGENTDIFF_HOME = home ?? made.store;
+  const project = { root: made.root, home: made.env.AGENTDIFF_HOME };
   const directory = storeDirectory(project);
   const packs = () => readdirSync(join(directory, "packs")).map((name) => join(directory, "packs", name));
   return {
@@ -31,6 +32,14 @@ export function makeStore(files = {}) {
       return () => void execFileSync("sh", ["-c", replace, "sh", copy, made.base]);
     },
   };
+}
+
+/** The arguments with which Node runs the CLI as an ordinary user, also when the tests run as root. */
+export const asOrdinaryUser = [join(import.meta.dirname, "ordinary.cjs"), AGENTDIFF];
+
+/** Makes a folder that user's own. */
+export function giveAway(folder) {
+  if (process.getuid?.() === 0) execFileSync("chown", ["-hR", "65534:65534", folder]);
 }
 
 export const beginRun = (project) => startRun(new Store(project), { kind: "command", command: ["sh"] });

@@ -19,6 +19,7 @@ import { BLOCK_BYTES } from "../../../journal/content/pack.js";
 import { sha256 } from "../../../journal/hash.js";
 import { Store } from "../../../journal/store.js";
 import { tableKey } from "../../../journal/table-key.js";
+import { fiftyRuns } from "../../support/fifty-runs.js";
 import { beginRun, makeStore } from "../../support/stores.js";
 
 const MB = 1024 * 1024;
@@ -231,3 +232,6 @@ test("the commands show the size, warn past a limit, and refuse a size that is n
     warning: null,
   });
 });
+
+// The tests against real programs do the same with 100 MB.
+test("fifty runs over one unchanged 4 MB file, some killed, leave one copy after gc", () => fiftyRuns(4));

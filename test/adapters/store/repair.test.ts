@@ -2,7 +2,16 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import { gc, inspectRun, listRuns, repair, rollback, storeStatus, verify } from "../../../adapters/index.js";
+import {
+  gc,
+  inspectRun,
+  listRuns,
+  repair,
+  replay,
+  rollback,
+  storeStatus,
+  verify,
+} from "../../../adapters/index.js";
 import { Store } from "../../../journal/store.js";
 import { makeHistory, sweepDamage } from "../../support/damage.js";
 import { beginRun, flipBit, makeStore, spoil } from "../../support/stores.js";
@@ -135,6 +144,8 @@ test("files whose only backup was in a deleted pack are backed up again", async 
   const made = makeStore({ "src/a": "a" });
   await made.record("true");
   for (const pack of made.packs()) rmSync(pack);
+  replay(made.project);
+  expect(() => gc(made.project)).toThrow(/is missing/);
   expect(repair(made.project)).toMatchObject({ repaired: true, lost: [], lost_content: [] });
   await expectHealthy(made);
 });

@@ -1,0 +1,196 @@
+// Kills a command at one point after another, and holds what is left to the same promise each time.
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, vi } from "vitest";
+import { gc, listRuns, recoverRun, redo, relink, repair, rollback, verify } from "../../adapters/index.js";
+import { AGENTDIFF, snapshot } from "./project.js";
+import { asOrdinaryUser, flipBit, giveAway, makeStore, record } from "./stores.js";
+
+const FILES = {
+  "src/a": "a",
+  "src/b": "b",
+  ".env": "KEY=1",
+  file: "file",
+  "folder/inner": "inner",
+  "locked/x": "x",
+};
+const EDIT = "echo changed > src/a; rm .env; echo new > new";
+const UPHEAVAL = `${EDIT}; mv src/b moved; rm file; mkdir file; echo in > file/in; rm -r folder; ln -s src folder`;
+const undoAll = (project, run) => rollback(project, run, { undo: "all", confirm: () => true });
+
+/** Each prepares a project, and gives the command to kill and what must hold afterwards. */
+export const SCENARIOS = {
+  "first run": () => running(makeStore(FILES)),
+
+  async "later run"() {
+    const made = makeStore(FILES);
+    await made.record("echo earlier > earlier");
+    return running(made);
+  },
+
+  async rollback() {
+    const made = makeStore(FILES);
+    const before = made.snapshot();
+    const run = await made.record(UPHEAVAL);
+    const after = made.snapshot();
+    const check = async () => {
+      expect(made.issues()).toEqual([]);
+      expect(Object.values(made.snapshot()), "a moved file is in one place at least").toContain(
+        before["src/b"],
+      );
+      gc(made.project);
+      expect([(await undoAll(made.project, run)).conflicts, made.snapshot()]).toEqual([[], before]);
+      redoAll(made.project);
+      expect([made.snapshot(), made.issues()]).toEqual([after, []]);
+    };
+    return { made, args: ["rollback", run, "--all"], check };
+  },
+
+  async "rollback in read-only folders"() {
+    const made = makeStore({ "locked/x": "x", "gone/y": "y" });
+    made.sh("chmod 555 locked gone");
+    const before = made.snapshot();
+    const run = await made.record(
+      "chmod u+w locked gone; echo new > locked/new; rm -r locked/x gone; chmod 555 locked",
+    );
+    giveAway(made.base);
+    const check = async () => {
+      expect(made.issues()).toEqual([]);
+      expect([(await undoAll(made.project, run)).conflicts, made.snapshot()]).toEqual([[], before]);
+    };
+    return { made, args: ["rollback", run, "--all"], check, ordinary: true };
+  },
+
+  async gc() {
+    const made = makeStore(FILES);
+    vi.setSystemTime(Date.now() - 40 * 86_400_000);
+    await made.record("echo interim > file");
+    await made.record("rm -r file folder");
+    vi.useRealTimers();
+    const before = made.snapshot();
+    const run = await made.record(EDIT);
+    writeFileSync(join(made.directory, "packs/left.tmp"), "left");
+    const restore = made.checkpoint();
+    const { content_bytes } = gc(made.project);
+    restore();
+    const check = async () => {
+      expect(made.issues()).toEqual([]);
+      expect(Math.abs(gc(made.project).content_bytes - content_bytes)).toBeLessThan(30);
+      expect([(await undoAll(made.project, run)).conflicts, made.snapshot()]).toEqual([[], before]);
+      expect(made.issues()).toEqual([]);
+    };
+    return { made, args: ["store", "gc"], check };
+  },
+
+  async repair() {
+    const made = makeStore(FILES);
+    const before = made.snapshot();
+    const run = await made.record(EDIT);
+    flipBit(made.database, 24);
+    const [pack] = made.packs();
+    flipBit(pack, readFileSync(pack).length - 6);
+    // What is damaged cannot verify until a repair has come to its end.
+    const check = async () => {
+      repair(made.project);
+      expect([made.issues(), made.runIds()]).toEqual([[], [run]]);
+      const { conflicts } = await undoAll(made.project, run);
+      expect([conflicts, made.snapshot()]).toEqual([[], before]);
+    };
+    return { made, args: ["store", "repair"], check };
+  },
+
+  async relink() {
+    const made = makeStore();
+    const former = { ...made.project, root: join(made.base, "former") };
+    execFileSync("sh", ["-c", "rmdir project; mkdir former; echo a > former/a"], { cwd: made.base });
+    const before = snapshot(former.root);
+    const older = await record(former, "echo b > a");
+    renameSync(former.root, made.root);
+    const newer = await made.record("rm a");
+    const check = async () => {
+      expect([made.issues(), verify(former).issues]).toEqual([[], []]);
+      if (listRuns(former).length > 0) relink(made.project, former.root);
+      expect(made.runIds()).toEqual([newer, older]);
+      for (const run of [newer, older]) await undoAll(made.project, run);
+      expect([made.snapshot(), made.issues()]).toEqual([before, []]);
+    };
+    return { made, args: ["store", "relink", former.root], check };
+  },
+};
+
+function running(made) {
+  const [before, earlier] = [made.snapshot(), made.runIds()];
+  const check = async () => {
+    expect(made.issues()).toEqual([]);
+    const run = made.runIds().find((id) => !earlier.includes(id));
+    if (run) {
+      gc(made.project);
+      await recoverRun(made.project, run);
+      await undoAll(made.project, run);
+    }
+    expect(made.snapshot()).toEqual(before);
+    await undoAll(made.project, await made.record(EDIT));
+    expect([made.snapshot(), made.issues()]).toEqual([before, []]);
+  };
+  return { made, args: ["run", "--fail-on", "never", "--", "sh", "-c", EDIT], check };
+}
+
+/** A killed rollback and its retry are two rollbacks, and each takes one redo. */
+function redoAll(project) {
+  const acted = listRuns(project).filter(({ kind }) => kind === "rollback");
+  for (const _ of acted) {
+    try {
+      expect(redo(project).conflicts).toEqual([]);
+    } catch (error) {
+      if (error.code !== "usage") throw error;
+    }
+  }
+}
+
+/** Kills after each write to the store or the tree. */
+export const afterWrite = (point, command) => ({
+  argv: [process.execPath, "--require", join(import.meta.dirname, "crash.cjs"), ...command],
+  env: { CRASH_AFTER: String(point) },
+});
+
+/** Kills inside each commit, when its pages are written and the page that makes them count is not. */
+export const withinCommit = (point, command) => ({
+  argv: [
+    "strace",
+    "-o",
+    "/dev/null",
+    "-e",
+    "trace=fdatasync",
+    "-e",
+    `inject=fdatasync:signal=KILL:when=${point}`,
+    process.execPath,
+    ...command,
+  ],
+  env: {},
+});
+
+/** Tries every `stride`th point until the command gets to its end, and returns how many there were. */
+export async function sweepCrashes(scenario, killer, stride = 1) {
+  const { made, args, check, ordinary } = await SCENARIOS[scenario]();
+  const restore = made.checkpoint();
+  const command = [...(ordinary ? asOrdinaryUser : [AGENTDIFF]), ...args];
+  for (let crashes = 0; ; crashes++) {
+    const point = Math.ceil(stride / 2) + crashes * stride;
+    const { argv, env } = killer(point, command);
+    const ended = spawnSync(argv[0], argv.slice(1), {
+      cwd: made.root,
+      env: { ...process.env, ...made.env, ...env },
+      encoding: "utf8",
+    });
+    if (ended.signal !== "SIGKILL") {
+      expect(ended.status, ended.stderr).toBe(0);
+      return crashes;
+    }
+    await check().catch((error) => {
+      error.message = `${scenario}, killed at point ${point}: ${error.message}`;
+      throw error;
+    });
+    restore();
+  }
+}
