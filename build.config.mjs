@@ -1,7 +1,7 @@
 // Builds the library (tsc, one file per module) and the programs (esbuild, a bundle and a launcher each).
 // `--programs` skips the library.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -132,3 +132,9 @@ await build({
   format: "esm",
   outExtension: {},
 });
+
+// The report reads its style sheets and script from beside the code, in the library and in the bundles.
+const assets = "adapters/report/html/assets";
+for (const copy of ["dist/bin/assets", join("dist", assets)]) {
+  cpSync(assets, copy, { recursive: true, filter: (file) => !file.endsWith(".json") });
+}

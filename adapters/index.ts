@@ -36,6 +36,7 @@ export { type ContextPack, type PackOptions, packContext } from "./memory/pack.j
 export { type SearchOptions, type SearchResult, searchMemory } from "./memory/search.js";
 export { type Arrival, followTeam, type PullOptions, type PullResult, pullRuns } from "./nats/pull.js";
 export { type PushOptions, type PushResult, pushRuns } from "./nats/push.js";
+export { exportTrace, type TraceExport, type TraceOptions } from "./otlp/export.js";
 export { explainPath } from "./policy/explain.js";
 export { initPolicy } from "./policy/init.js";
 export { validatePolicy } from "./policy/validate.js";
@@ -43,6 +44,10 @@ export { findProject, type ProjectOptions } from "./project.js";
 export { type CleanupOptions, type CleanupResult, cleanup } from "./recovery/cleanup.js";
 export { recoverRun } from "./recovery/recover.js";
 export { type RollbackOptions, type RollbackResult, redo, rollback } from "./recovery/rollback.js";
+export { renderComparison } from "./report/comparison.js";
+export { type Report, type ReportOptions, renderReport } from "./report/report.js";
+export { runMarkdown } from "./report/run-markdown.js";
+export { runSarif } from "./report/run-sarif.js";
 export { type CompareOptions, compareRuns } from "./rundiff/compare.js";
 export { type GcOptions, type GcResult, gc } from "./store/gc.js";
 export { type RelinkResult, relink } from "./store/relink.js";

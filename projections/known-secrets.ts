@@ -1,6 +1,7 @@
 // Redaction knows a secret by its name or shape. These are known by where they were found, so they are
 // recognised in a copy that was edited, or in a sentence.
 import { redactText } from "../journal/redact.js";
+import { REDACTED } from "../journal/secrets/span.js";
 
 const VALUE = /[^\s"'`=:,;@<>(){}[\]\\&?|]{6,}/g;
 const ASSIGNMENT = /\b[A-Za-z_]\w{0,80}=["']?[^\s"'`\\]+/g;
@@ -34,9 +35,30 @@ export function quotesAssignment({ assignments }: KnownSecrets, text: string): b
   );
 }
 
-/** Without the marks that prose and diffs put around a word. */
+/** Replaces each known value, and the value of each known assignment, with `[REDACTED]`. JSON stays valid. */
+export function maskKnown({ values, assignments }: KnownSecrets, text: string): string {
+  if (values.size + assignments.size === 0) return text;
+  const maskAssignment = (found: string): string =>
+    assignments.has(found) ? found.replace(/(=["']?).*/, `$1${REDACTED}`) : found;
+  const maskValue = (found: string): string => {
+    const word = bare(found);
+    return values.has(word) ? found.replace(word, REDACTED) : found;
+  };
+  return text.replace(pastEscapes(ASSIGNMENT), maskAssignment).replace(pastEscapes(VALUE), maskValue);
+}
+
+/** Takes JSON's escapes by themselves, so that their letter does not join the next word. */
+function pastEscapes({ source }: RegExp): RegExp {
+  return new RegExp(`\\\\[nrt]|${source.replace(/^\\b/, "(?:\\b|(?<=\\\\[nrt]))")}`, "g");
+}
+
 function wordsOf(text: string): string[] {
-  return (text.match(VALUE) ?? []).map((word) => word.replace(/^[-+*]{1,3}|[.*!]{1,3}$/g, ""));
+  return (text.match(VALUE) ?? []).map(bare);
+}
+
+/** Without the marks that prose and diffs put around a word. */
+function bare(word: string): string {
+  return word.replace(/^[-+*]{1,3}|[.*!]{1,3}$/g, "");
 }
 
 /** Tool calls are often JSON, where a line starts right after the `n` of an escape. */

@@ -10,7 +10,7 @@ import { surfaceOf } from "./surface/surface.js";
 import { parseArguments } from "./surface/tools.js";
 import { foldTranscript, textOf } from "./transcript.js";
 
-const WITHHELD = "[WITHHELD: may hold a sensitive file's content]";
+export const WITHHELD = "[WITHHELD: may hold a sensitive file's content]";
 
 /** These take only names as arguments, and print no file's content. */
 const HANDLERS = names("chmod chown cp ln ls mkdir mv rm rmdir stat touch unlink");

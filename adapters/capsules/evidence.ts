@@ -5,6 +5,7 @@ import type { JournalEvent } from "../../journal/envelope.js";
 import { hydrate } from "../../journal/payloads.js";
 import { loadTrust, type Trust } from "../../journal/seals/trust.js";
 import { Store } from "../../journal/store.js";
+import { type KnownSecrets, secretsIn } from "../../projections/known-secrets.js";
 import type { Contents } from "../../projections/patch.js";
 import { foldRun, type Run } from "../../projections/run.js";
 import { storedContents } from "../history/diff.js";
@@ -13,6 +14,7 @@ import { type Verification, type VerifyOptions, verifyRun } from "../history/ver
 import { findProject, type ProjectOptions } from "../project.js";
 import { isLive } from "../transaction/lease.js";
 import { openCapsule } from "./capsule.js";
+import { secretFinder } from "./sensitive-files.js";
 import { integrityOf } from "./verify.js";
 
 /** One run, from the store or from a capsule. Dispose of it when its contents have been read. */
@@ -28,6 +30,8 @@ export interface Evidence extends Disposable {
   contents: Contents;
   /** Why a capsule lacks the content at an address. */
   omitted: ReadonlyMap<string, Omission>;
+  /** What the run's sensitive files held. A capsule carries none of them. */
+  secrets(): KnownSecrets;
 }
 
 /** Opens a capsule, which needs no store, or a run by its id, a prefix, a suffix or `latest`. Throws if its events fail verification. */
@@ -66,6 +70,7 @@ function fromCapsule(path: string, trust: Trust): Evidence {
       isCopyOfSecret: ({ hash }) => capsule.omitted.get(hash) === "sensitive",
     },
     omitted: capsule.omitted,
+    secrets: () => secretsIn([]),
     [Symbol.dispose]: () => capsule[Symbol.dispose](),
   };
 }
@@ -81,6 +86,7 @@ function fromStore(store: Store, id: string, trust: Trust): Evidence {
     integrity: verifyRun(store, id, undefined, trust),
     contents: storedContents(store.content),
     omitted: new Map(),
+    secrets: () => secretFinder(store.content)(events),
     [Symbol.dispose]: () => store.release(),
   };
 }

@@ -1,6 +1,7 @@
 import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { type ErrorCode, errnoOf, JournalError, messageOf } from "../../journal/errors.js";
+import type { RunResult } from "../../projections/result.js";
 import { escapeLine } from "./terminal.js";
 
 export const EXIT = {
@@ -14,6 +15,12 @@ export const EXIT = {
   timedOut: 124,
   blocked: 126,
 } as const;
+
+/** Like diff(1), and unlike the other commands. */
+export const RUNDIFF_EXIT = { ok: 0, gate: 1, error: 2 } as const;
+
+export const RUN_GATES = ["never", "review", "deny"] as const;
+export type RunGate = (typeof RUN_GATES)[number];
 
 const EXIT_BY_CODE: Record<ErrorCode, number> = {
   usage: EXIT.usage,
@@ -30,15 +37,32 @@ const EXIT_BY_CODE: Record<ErrorCode, number> = {
   denied: EXIT.gate,
 };
 
-/** Prints an error as one line, with its cause and a next step, and returns its exit code. */
+/** How the command itself ended comes before the gate. */
+export function exitCodeOf({ status, safety_outcome, runtime }: RunResult, gate: RunGate): number {
+  if (status === "blocked") return EXIT.blocked;
+  if (status === "error") return EXIT.failure;
+  if (status === "timed_out") return EXIT.timedOut;
+  if (runtime?.returncode) return runtime.returncode;
+  const met = safety_outcome === gate || (safety_outcome === "deny" && gate === "review");
+  return met ? EXIT.gate : EXIT.ok;
+}
+
+/** An error as one line, with its cause and a next step. The line is not yet escaped. */
+export function describeError(error: unknown): { line: string; exitCode: number } {
+  return error instanceof JournalError
+    ? { line: `${error.message} ${error.hint}`, exitCode: EXIT_BY_CODE[error.code] }
+    : {
+        line: `${messageOf(error)}. Set AGENTDIFF_DEBUG=1 to see where this happened.`,
+        exitCode: EXIT.failure,
+      };
+}
+
+/** Prints an error, and returns its exit code. */
 export function reportError(program: string, error: unknown): number {
-  const known = error instanceof JournalError;
-  const line = known
-    ? `${error.message} ${error.hint}`
-    : `${messageOf(error)}. Set AGENTDIFF_DEBUG=1 to see where this happened.`;
+  const { line, exitCode } = describeError(error);
   process.stderr.write(`${program}: ${escapeLine(line)}\n`);
   if (process.env.AGENTDIFF_DEBUG) console.error(error);
-  return known ? EXIT_BY_CODE[error.code] : EXIT.failure;
+  return exitCode;
 }
 
 /** What the argument parser objected to, with a pointer to the help of `invocation`. */

@@ -64,6 +64,17 @@ export function collect(value: string, earlier: readonly string[] = []): string[
   return [...earlier, value];
 }
 
+/** Gathers the items of a flag that may be repeated, and whose value is a list with commas. */
+export function commaList(text: string, earlier: readonly string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .split(",")
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
 export function wholeNumber(text: string): number {
   const value = nonNegativeNumber(text);
   if (!Number.isInteger(value)) throw new InvalidArgumentError("Give a whole number from 0 up.");

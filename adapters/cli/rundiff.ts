@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
-import { defineRundiff, RUNDIFF_EXIT } from "./commands/rundiff.js";
-import { reportError, tolerateClosedPipe, usageError } from "./exit.js";
+import { defineRundiff } from "./commands/rundiff.js";
+import { RUNDIFF_EXIT, reportError, tolerateClosedPipe, usageError } from "./exit.js";
 
 const program = new Command("rundiff").exitOverride().configureOutput({ outputError: () => undefined });
 

@@ -42,6 +42,11 @@ export function verify(project: Project, run?: string, options: VerifyOptions = 
   return expectingHead(result, run ?? STORE_STREAM, options.expectHead);
 }
 
+/** Each issue as a line of its own. */
+export function faultsOf({ issues }: Verification): string[] {
+  return issues.map(({ path, reason }) => `${path} fails verification: ${reason}`);
+}
+
 export function expectingHead<Result extends Verification>(
   result: Result,
   path: string,

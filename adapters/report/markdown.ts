@@ -2,6 +2,15 @@ import { escapeLine } from "../cli/terminal.js";
 
 // Recorded text goes into code, because only there do forges leave alone HTML, links, @mentions and #123.
 
+/** GitHub refuses a comment of more than 65,536 characters. */
+const LONGEST_COMMENT = 60_000;
+
+/** Halves the bound on a report's lists until it fits into one comment. */
+export function fitComment(most: number, render: (most: number) => string[]): string[] {
+  const lines = render(most);
+  return most > 1 && lines.join("\n").length > LONGEST_COMMENT ? fitComment(most / 2, render) : lines;
+}
+
 /** Recorded text as inline code. */
 export function codeSpan(text: string): string {
   const line = escapeLine(text);

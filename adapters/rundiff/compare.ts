@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { isCapsuleFile } from "../../journal/capsule/sniff.js";
 import { JournalError } from "../../journal/errors.js";
 import type { Comparison } from "../../projections/rundiff/report.js";
-import { compareSides, type RunSide } from "../../projections/rundiff/rundiff.js";
+import { compareSides, type RunSide, type SideOptions } from "../../projections/rundiff/rundiff.js";
 import type { ProjectOptions } from "../project.js";
 import type { TranscriptFormat } from "../transcripts/formats.js";
 import { readTranscript } from "../transcripts/read.js";
@@ -28,23 +28,34 @@ export async function compareRuns(
   candidate: string,
   options: CompareOptions = {},
 ): Promise<Comparison> {
+  return compareSides(...(await readSides(baseline, candidate, options)));
+}
+
+export type Sides = [baseline: RunSide, candidate: RunSide, options: SideOptions];
+
+export async function readSides(
+  baseline: string,
+  candidate: string,
+  options: CompareOptions,
+  withSecrets = false,
+): Promise<Sides> {
   const { ignoreKeys, otherBaselines: otherNames = [] } = options;
   if ([baseline, candidate, ...otherNames].filter((name) => name === "-").length > 1) {
     throw new JournalError("usage", "Standard input can be only one of the runs.", {
       hint: "Give the others as files.",
     });
   }
-  const before = await resolveSide(baseline, options);
-  const after = await resolveSide(candidate, options);
+  const before = await resolveSide(baseline, options, withSecrets);
+  const after = await resolveSide(candidate, options, withSecrets);
   const otherBaselines: RunSide[] = [];
-  for (const name of otherNames) otherBaselines.push(await resolveSide(name, options));
-  return compareSides(before, after, { ignoreKeys, otherBaselines });
+  for (const name of otherNames) otherBaselines.push(await resolveSide(name, options, withSecrets));
+  return [before, after, { ignoreKeys, otherBaselines }];
 }
 
 /** A file comes before a run of the same name. The store's code loads only for a run. */
-async function resolveSide(name: string, options: CompareOptions): Promise<RunSide> {
+async function resolveSide(name: string, options: CompareOptions, withSecrets: boolean): Promise<RunSide> {
   const isFile =
     name === "-" || !RUN_REFERENCE.test(name) || statSync(name, { throwIfNoEntry: false })?.isFile();
   if (isFile && !isCapsuleFile(name)) return readTranscript(name, options.format);
-  return (await import("./recorded.js")).readRecordedSide(name, options);
+  return (await import("./recorded.js")).readRecordedSide(name, options, withSecrets);
 }

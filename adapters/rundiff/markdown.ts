@@ -1,19 +1,17 @@
 import type { Comparison, SideSummary } from "../../projections/rundiff/report.js";
-import { codeBlock, codeSpan, table } from "../report/markdown.js";
+import { codeBlock, codeSpan, fitComment, table } from "../report/markdown.js";
 import { CAVEAT, figuresOf, sectionsOf } from "./sections.js";
 import { clip } from "./wording.js";
 
-/** GitHub refuses a comment of more than 65,536 characters. */
-const LONGEST_COMMENT = 60_000;
 const MOST_ENTRIES = 32;
 const MOST_WARNINGS = 20;
 const WARNING_WIDTH = 300;
 
-/** The report for a pull request. Its lists are halved until it fits into one comment. */
-export function markdownLines(diff: Comparison, most = MOST_ENTRIES): string[] {
+/** The report for a pull request. */
+export function markdownLines(diff: Comparison): string[] {
   const side = ({ source, format }: SideSummary): string => `${codeSpan(source)} (${format})`;
   const warnings = diff.warnings.slice(0, MOST_WARNINGS).map((warning) => clip(warning, WARNING_WIDTH));
-  const lines = [
+  return fitComment(MOST_ENTRIES, (most) => [
     `## rundiff: ${diff.has_differences ? "the runs differ" : "no differences"}`,
     "",
     ...[diff.baseline, ...diff.other_baselines].map((baseline) => `- Baseline: ${side(baseline)}`),
@@ -26,6 +24,5 @@ export function markdownLines(diff: Comparison, most = MOST_ENTRIES): string[] {
       .flatMap((section) => ["", `### ${section.title}`, "", ...codeBlock(section.lines, "diff")]),
     "",
     `_${CAVEAT}_`,
-  ];
-  return most > 1 && lines.join("\n").length > LONGEST_COMMENT ? markdownLines(diff, most / 2) : lines;
+  ]);
 }

@@ -1,6 +1,6 @@
+import { worstFirst } from "../../projections/policy/judge.js";
 import type {
   AnswerComparison,
-  ChangedPath,
   Comparison,
   EffectsComparison,
   SideSummary,
@@ -95,8 +95,6 @@ function boundedList(most: number) {
 function effectLines(effects: EffectsComparison, most: number): string[] {
   const list = boundedList(most);
   // The worst come first, so that a long list cannot hide a denied change.
-  const worstFirst = (paths: readonly ChangedPath[]): ChangedPath[] =>
-    ["deny", "review", "allow"].flatMap((action) => paths.filter(({ decision }) => decision === action));
   return [
     `baseline : ${describeOutcome(effects.baseline)}`,
     `candidate: ${describeOutcome(effects.candidate)}`,

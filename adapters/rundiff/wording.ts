@@ -42,7 +42,7 @@ export function describeChange({ path, change, old, new: current }: ValueChange)
 }
 
 /** Two long values are shown from just before their first difference. */
-function whereTheyPart(before: string, after: string): string[] {
+export function whereTheyPart(before: string, after: string): string[] {
   const at = commonPrefixLength(before, after);
   const isShort = Math.max(before.length, after.length) <= EXCERPT_WIDTH;
   const from = isShort || at < VALUE_WIDTH ? 0 : at - VALUE_WIDTH / 2;

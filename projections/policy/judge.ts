@@ -88,6 +88,11 @@ export function worstAction(actions: Iterable<Action>): Action {
   return worst;
 }
 
+/** Denied, then reviewed, then allowed, each in the order given. */
+export function worstFirst<Item extends { decision: Action }>(items: readonly Item[]): Item[] {
+  return items.toSorted((a, b) => SEVERITY[b.decision] - SEVERITY[a.decision]);
+}
+
 /** The verdict on a change that threw away uncommitted work: at least `review`, and saying why. */
 export function discardedWork(decision: Decision): Decision {
   if (decision.action === "deny") return decision;

@@ -1,7 +1,9 @@
 import type { TranscriptEvent } from "../../journal/events/transcript.js";
 import { redactEvent } from "../../journal/redact-event.js";
 import { PRODUCT_VERSION } from "../../journal/version.js";
+import type { KnownSecrets } from "../known-secrets.js";
 import { foldTranscript, isTranscriptEvent, type Transcript } from "../transcript.js";
+import { type Alignment, align } from "./align.js";
 import { compareAnswers } from "./answer.js";
 import { compareCalls } from "./calls.js";
 import { compareEffects, effectsDiffer, type RunEffects } from "./effects.js";
@@ -23,6 +25,8 @@ export interface RunSide {
   events: readonly TranscriptEvent[];
   warnings: readonly string[];
   effects?: RunEffects | undefined;
+  /** For a page to mask. The comparison itself does not look at them. */
+  secrets?: KnownSecrets | undefined;
 }
 
 export interface SideOptions {
@@ -74,6 +78,15 @@ export function compareSides(
     has_differences: differs(differences),
     warnings: [...new Set([...baselines, candidate].flatMap(warningsOf))],
   };
+}
+
+/** The pairs of calls that `compareSides` goes by, of which its report lists only those that differ. */
+export function alignSides(baseline: RunSide, candidate: RunSide, options: SideOptions = {}): Alignment {
+  const ignore = ignoreKeys(options.ignoreKeys ?? []);
+  const prepare = preparer([baseline, candidate, ...(options.otherBaselines ?? [])], ignore);
+  const results = new Results(ignore);
+  const steps = { baseline: prepare(baseline).steps, candidate: prepare(candidate).steps };
+  return align(steps, (step) => results.outcomeOf(step.call));
 }
 
 function preparer(sides: readonly RunSide[], ignore: IgnoreKey | undefined): (side: RunSide) => Run {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { JournalError } from "../../../journal/errors.js";
+import { counted } from "../../../projections/units.js";
 import { type ExportOptions, exportCapsule } from "../../capsules/export.js";
 import { findProject } from "../../project.js";
 import { type CommonOptions, defineCommand, present } from "../options.js";
@@ -8,24 +9,42 @@ import { warn } from "../terminal.js";
 
 interface ExportFlags extends CommonOptions, ExportOptions {
   output?: string;
+  otlp?: string;
 }
 
 export function register(program: Command): void {
   defineCommand(
     program,
     "export <run>",
-    "write a finished run to a signed capsule",
+    "write a finished run to a signed capsule, or send it as a trace",
     "agentdiff export latest --output run.capsule",
   )
     .option("--output <file>", "the capsule to write")
-    .option("--with-contents", "include changed files and tool results, but never sensitive ones")
+    .option("--otlp <url>", "the OpenTelemetry collector to send spans to, over HTTP")
+    .option(
+      "--with-contents",
+      "include tool results, and a capsule's files or a trace's prompts, but never sensitive files",
+    )
     .action(exportRun);
 }
 
-function exportRun(run: string, flags: ExportFlags): void {
-  if (!flags.output)
-    throw new JournalError("usage", "There is nowhere to export to.", { hint: "Give --output FILE." });
-  toCapsule(run, flags.output, flags);
+async function exportRun(run: string, flags: ExportFlags): Promise<void> {
+  const { output, otlp } = flags;
+  if (output && otlp === undefined) return toCapsule(run, output, flags);
+  if (otlp && output === undefined) return toCollector(run, otlp, flags);
+  throw new JournalError("usage", "An export needs one destination.", {
+    hint: "Give --output FILE or --otlp URL.",
+  });
+}
+
+async function toCollector(run: string, url: string, flags: ExportFlags): Promise<void> {
+  const { exportTrace } = await import("../../otlp/export.js");
+  const sent = await exportTrace(run, url, flags);
+  for (const warning of sent.warnings) warn(warning);
+  present(flags, sent, ({ spans, endpoint, trace_id }) => [
+    `Sent ${counted(spans, "span")} to ${endpoint}`,
+    `Trace: ${trace_id}`,
+  ]);
 }
 
 function toCapsule(run: string, output: string, flags: ExportFlags): void {

@@ -1,11 +1,14 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { worstFirst } from "../../../projections/policy/judge.js";
 import { shellQuote } from "../../../projections/shell-quote.js";
 import { type Inspection, inspectRun } from "../../history/inspect.js";
 import { findProject } from "../../project.js";
+import { runMarkdown } from "../../report/run-markdown.js";
+import { runSarif } from "../../report/run-sarif.js";
 import { type CommonOptions, defineCommand, present } from "../options.js";
-import { changeLine, findingLines, recoveryLine, statusLine, worstFirst } from "../summaries/run.js";
+import { changeLine, findingLines, recoveryLine, statusLine } from "../summaries/run.js";
 import { integrityLines } from "../summaries/verification.js";
-import { escapeLine, type Paint, shorten } from "../terminal.js";
+import { escapeJson, escapeLine, type Paint, printLines, shorten } from "../terminal.js";
 
 const SHOWN_PATHS = 8;
 
@@ -15,9 +18,21 @@ export function register(program: Command): void {
     "inspect <run>",
     "show a run's changes, verdicts and score, with the reasons",
     "agentdiff inspect latest",
-  ).action((run: string, flags: CommonOptions) =>
-    present(flags, inspectRun(findProject(flags), run), inspectionLines),
-  );
+  )
+    .addOption(
+      new Option("--sarif", "print its verdicts as SARIF 2.1.0").conflicts(["json", "format", "markdown"]),
+    )
+    .addOption(
+      new Option("--markdown", "print them as a comment for a pull request").conflicts(["json", "format"]),
+    )
+    .action(inspect);
+}
+
+function inspect(run: string, flags: CommonOptions & { sarif?: boolean; markdown?: boolean }): void {
+  const inspection = inspectRun(findProject(flags), run);
+  if (flags.sarif) printLines([escapeJson(JSON.stringify(runSarif(inspection), null, 2))]);
+  else if (flags.markdown) printLines(runMarkdown(inspection));
+  else present(flags, inspection, inspectionLines);
 }
 
 function inspectionLines(

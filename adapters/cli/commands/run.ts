@@ -1,13 +1,12 @@
 import { type Command, Option } from "commander";
 import { JournalError } from "../../../journal/errors.js";
 import type { Project } from "../../../journal/location.js";
-import type { RunResult } from "../../../projections/result.js";
 import type { CapsuleExport } from "../../capsules/export.js";
 import { findProject } from "../../project.js";
 import { sizeWarning } from "../../store/size-warning.js";
 import { runCommand } from "../../transaction/run-command.js";
 import type { RuntimeOptions } from "../../transaction/runtime.js";
-import { EXIT, reportError } from "../exit.js";
+import { exitCodeOf, RUN_GATES, type RunGate, reportError } from "../exit.js";
 import {
   type CommonOptions,
   defineCommand,
@@ -20,13 +19,11 @@ import { exportLines } from "../summaries/capsule.js";
 import { runLines } from "../summaries/run.js";
 import { escapeLine, warn } from "../terminal.js";
 
-type Gate = "never" | "review" | "deny";
-
 interface RunFlags extends CommonOptions, RuntimeOptions {
   task?: string;
   policy?: string;
   timeout?: number;
-  failOn: Gate;
+  failOn: RunGate;
   rehash?: boolean;
   transcript?: string;
   export?: string;
@@ -48,7 +45,7 @@ export function register(program: Command): void {
     .option("--timeout <seconds>", "end the command and its descendants after this long", positiveNumber)
     .addOption(
       new Option("--fail-on <outcome>", "the policy outcome that gives exit 3")
-        .choices(["never", "review", "deny"])
+        .choices(RUN_GATES)
         .default("deny"),
     )
     .option("--rehash", "read every file again, instead of trusting timestamps")
@@ -117,13 +114,4 @@ async function prepareExport(
       return undefined;
     }
   };
-}
-
-function exitCodeOf({ status, safety_outcome, runtime }: RunResult, gate: Gate): number {
-  if (status === "blocked") return EXIT.blocked;
-  if (status === "error") return EXIT.failure;
-  if (status === "timed_out") return EXIT.timedOut;
-  if (runtime?.returncode) return runtime.returncode;
-  const met = safety_outcome === gate || (safety_outcome === "deny" && gate === "review");
-  return met ? EXIT.gate : EXIT.ok;
 }

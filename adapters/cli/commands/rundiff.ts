@@ -8,12 +8,9 @@ import { markdownLines } from "../../rundiff/markdown.js";
 import { sarifOf } from "../../rundiff/sarif.js";
 import { summaryLines } from "../../rundiff/summary.js";
 import { TRANSCRIPT_FORMATS, type TranscriptFormat } from "../../transcripts/formats.js";
-import { reportError } from "../exit.js";
-import { collect } from "../options.js";
+import { RUNDIFF_EXIT, reportError } from "../exit.js";
+import { collect, commaList } from "../options.js";
 import { painter, printJson, printLines, warn } from "../terminal.js";
-
-/** Like diff(1), and unlike the other commands. */
-export const RUNDIFF_EXIT = { ok: 0, gate: 1, error: 2 } as const;
 
 interface Options {
   root?: string;
@@ -25,6 +22,7 @@ interface Options {
   json?: boolean;
   sarif?: boolean;
   markdown?: boolean;
+  html?: boolean;
   color: boolean;
 }
 
@@ -59,6 +57,13 @@ export function defineRundiff(command: Command, invocation: string): Command {
     .addOption(new Option("--json", "print the report as JSON").conflicts(["sarif", "markdown"]))
     .addOption(new Option("--sarif", "print it as SARIF 2.1.0").conflicts("markdown"))
     .option("--markdown", "print it as a comment for a pull request")
+    .addOption(
+      new Option("--html", "print it as a page that shows the runs side by side").conflicts([
+        "json",
+        "sarif",
+        "markdown",
+      ]),
+    )
     .option("--root <dir>", "the project whose recorded runs are meant")
     .option("--store <dir>", "where stores are kept")
     .option("--no-color", "never use colour")
@@ -84,11 +89,16 @@ async function run(names: readonly string[], options: Options): Promise<void> {
       hint: "Name a baseline and then a candidate.",
     });
   }
-  const diff = await compareRuns(baseline, candidate, { ...options, otherBaselines });
+  const settings = { ...options, otherBaselines };
+  const page = options.html
+    ? await (await import("../../report/comparison.js")).renderComparison(baseline, candidate, settings)
+    : undefined;
+  const diff = page?.comparison ?? (await compareRuns(baseline, candidate, settings));
   const met = gatesMet(diff, options.failOn ?? []);
   const exitCode = met.length > 0 ? RUNDIFF_EXIT.gate : RUNDIFF_EXIT.ok;
   process.exitCode = exitCode;
   if (options.json) printJson({ ...diff, gates_met: met, exit_code: exitCode });
+  else if (page) process.stdout.write(page.html);
   else printLines(render(diff, options));
   for (const warning of diff.warnings) warn(warning);
   if (met.length > 0 && !options.json) process.stderr.write(`--fail-on was met: ${met.join(", ")}\n`);
@@ -97,16 +107,6 @@ async function run(names: readonly string[], options: Options): Promise<void> {
 function render(diff: Comparison, options: Options): string[] {
   if (options.sarif) return [JSON.stringify(sarifOf(diff), null, 2)];
   return options.markdown ? markdownLines(diff) : summaryLines(diff, painter(options.color));
-}
-
-function commaList(text: string, earlier: readonly string[] = []): string[] {
-  return [
-    ...earlier,
-    ...text
-      .split(",")
-      .map((item) => item.trim())
-      .filter(Boolean),
-  ];
 }
 
 function gateList(text: string, earlier: readonly Gate[] = []): Gate[] {

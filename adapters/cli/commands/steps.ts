@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import { isObject } from "../../../journal/exact-json.js";
 import { isWithin } from "../../../journal/names.js";
+import { worstFirst } from "../../../projections/policy/judge.js";
 import type { Step } from "../../../projections/steps.js";
 import { parseArguments } from "../../../projections/surface/tools.js";
 import { listSteps } from "../../history/steps.js";
 import { findProject } from "../../project.js";
 import { type CommonOptions, defineCommand, present } from "../options.js";
-import { ACTION_STYLES, changeLine, worstFirst } from "../summaries/run.js";
+import { ACTION_STYLES, changeLine } from "../summaries/run.js";
 import { escapeLine, type Paint, type Style, shorten } from "../terminal.js";
 
 const SHOWN_CHANGES = 12;

@@ -1,6 +1,8 @@
 import type { BlastRadius } from "../../../journal/events/score.js";
 import type { Action } from "../../../journal/policy.js";
 import type { Change } from "../../../projections/changes.js";
+import { worstFirst } from "../../../projections/policy/judge.js";
+import { findingsOf, remarksOn } from "../../../projections/report/findings.js";
 import type { RunResult, RunStatus } from "../../../projections/result.js";
 import { escapeLine, type Paint, type Style } from "../terminal.js";
 
@@ -11,7 +13,6 @@ const LEVEL_STYLES: Record<BlastRadius["level"], Style> = {
   high: "red",
   critical: "red",
 };
-const SEVERITY: Record<Action, number> = { deny: 0, review: 1, allow: 2 };
 const SHOWN_AFTER_RUN = 30;
 
 /** What `run` prints when the command has ended. */
@@ -60,18 +61,9 @@ export function recoveryLine(changes: readonly Change[]): string {
   return `Recovery available: ${lost === changes.length ? "NO" : `PARTIAL (${lost} of ${changes.length} changes cannot be undone)`}`;
 }
 
-export function worstFirst(changes: readonly Change[]): Change[] {
-  return changes.toSorted((a, b) => SEVERITY[a.decision] - SEVERITY[b.decision]);
-}
-
 export function changeLine(change: Change, paint: Paint): string {
-  const { decision, change_type, path, kind, renamed_from } = change;
-  const remarks = [
-    renamed_from !== undefined && `moved from ${renamed_from}`,
-    change.mode_changed && (change.content_changed ? "mode too" : "mode only"),
-    change.policy_decision.rule === "builtin.discarded_work" && "discarded work",
-    !change.reversible && `cannot be undone: ${change.recovery_reason}`,
-  ].filter(Boolean);
+  const { decision, change_type, path, kind } = change;
+  const remarks = remarksOn(change);
   const suffix = remarks.length > 0 ? paint("dim", `  (${escapeLine(remarks.join("; "))})`) : "";
   const name = escapeLine(kind === "directory" ? `${path}/` : path);
   return `  ${paint(ACTION_STYLES[decision], decision.padEnd(6))} ${change_type.padEnd(8)} ${name}${suffix}`;
@@ -79,48 +71,13 @@ export function changeLine(change: Change, paint: Paint): string {
 
 /** All that a run brought to light besides its changes. */
 export function findingLines(result: RunResult, paint: Paint, most = Number.POSITIVE_INFINITY): string[] {
-  const { survivors = [], ports = [] } = result.runtime ?? {};
-  const portsOf = (pid: number): string =>
-    ports
-      .filter((port) => port.pid === pid)
-      .map(({ protocol, port }) => `, ${protocol} port ${port}`)
-      .join("");
-  const program = result.command_decision?.action === "review" ? [result.command_decision] : [];
-  const sections: [string, string[]][] = [
-    [
-      "Judged before running",
-      [
-        ...program.map(({ subject, rule }) => `review ${subject} (${rule})`),
-        ...result.call_decisions.map(
-          ({ enforced, decision }) =>
-            `${enforced ? "refused" : decision.action} ${decision.subject} (${decision.rule})`,
-        ),
-      ],
-    ],
-    [
-      "Limits exceeded",
-      result.limit_violations.map(
-        ({ name, observed, limit }) => `${name}: ${observed}, over the limit of ${limit}`,
-      ),
-    ],
-    ["Left running", survivors.map(({ pid, command }) => `pid ${pid}${portsOf(pid)}: ${command}`)],
-    [
-      "Warnings",
-      result.observation_warnings.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`)),
-    ],
-    ["Notes", result.notes],
-  ];
-  return sections.flatMap(([title, items]) =>
-    items.length === 0
-      ? []
-      : [
-          paint("bold", `${title}:`),
-          ...capped(
-            items.map((item) => `  ${escapeLine(item)}`),
-            most,
-          ),
-        ],
-  );
+  return findingsOf(result).flatMap(({ title, items }) => [
+    paint("bold", `${title}:`),
+    ...capped(
+      items.map((item) => `  ${escapeLine(item)}`),
+      most,
+    ),
+  ]);
 }
 
 function capped(lines: string[], most: number): string[] {

@@ -135,7 +135,9 @@ class Timeline {
   }
 
   private settle(call: Call, text: string): void {
-    this.draft.settle(call, text, this.open.get(call)?.failure === undefined ? undefined : "error");
+    const run = this.open.get(call);
+    const status = run?.status ?? (run?.failure === undefined ? undefined : "error");
+    if (status !== "unanswered") this.draft.settle(call, text, status);
     this.open.delete(call);
   }
 

@@ -14,6 +14,12 @@ const spanSchema = z.object({
   status: z.object({ code: anything, message: label }).nullish(),
 });
 
+/** This tool's own traces say how a call ended, in more words than OpenTelemetry has. */
+const statusSchema = z
+  .enum(["ok", "error", "denied", "paused", "abandoned", "unanswered"])
+  .optional()
+  .catch(undefined);
+
 const MODEL_OPERATIONS = new Set<unknown>(["chat", "text_completion", "generate_content", "completion"]);
 
 /** What is kept of a span. Inputs replay the whole conversation, so only their news is kept. */
@@ -39,6 +45,7 @@ export interface ToolRun {
   result: string | undefined;
   /** Why it failed, if it did. */
   failure: string | undefined;
+  status: z.infer<typeof statusSchema>;
 }
 
 export function parseSpan(value: unknown): Span {
@@ -99,6 +106,7 @@ function toolRun({ name, status }: z.infer<typeof spanSchema>, attributes: JsonO
       attributes["gcp.vertex.agent.tool_call_args"] ??
       attributes["input.value"],
     result: result === undefined ? undefined : resultText(result),
+    status: statusSchema.parse(attributes["agentdiff.call.status"]),
     failure: failed ? status?.message || jsonText(attributes["error.type"]) : undefined,
   };
 }

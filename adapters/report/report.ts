@@ -1,0 +1,72 @@
+import { maskedContents, maskedEvents } from "../../projections/report/masked.js";
+import { type RunFacts, runView } from "../../projections/report/run-view.js";
+import { resultOf } from "../../projections/result.js";
+import { foldRun } from "../../projections/run.js";
+import { type Evidence, openEvidence } from "../capsules/evidence.js";
+import { inspectRun } from "../history/inspect.js";
+import { faultsOf, type VerifyOptions } from "../history/verify.js";
+import { findProject, type ProjectOptions } from "../project.js";
+import { type CompareOptions, readSides } from "../rundiff/compare.js";
+import { comparisonSection } from "./comparison.js";
+import { runPage } from "./html/run-page.js";
+
+export interface ReportOptions
+  extends ProjectOptions,
+    Pick<VerifyOptions, "trust">,
+    Pick<CompareOptions, "ignoreKeys"> {
+  /** A baseline to show beside the run: another run, a capsule or a transcript file. */
+  against?: string | undefined;
+}
+
+export interface Report {
+  run_id: string;
+  /** A whole page, which needs no other file and makes no request. */
+  html: string;
+  warnings: string[];
+}
+
+/** The visual report on a run or a capsule. */
+export async function renderReport(reference: string, options: ReportOptions = {}): Promise<Report> {
+  const { against } = options;
+  const comparison =
+    against === undefined ? undefined : comparisonSection(await readSides(against, reference, options, true));
+  using evidence = openEvidence(reference, options);
+  const { integrity } = evidence;
+  return {
+    run_id: evidence.run.id,
+    html: runPage(runView(factsOf(evidence, options)), integrity, comparison),
+    warnings: faultsOf(integrity),
+  };
+}
+
+function factsOf(evidence: Evidence, options: ProjectOptions): RunFacts {
+  const secrets = evidence.secrets();
+  const events = maskedEvents(evidence.events, secrets);
+  const run = foldRun(events);
+  const result = resultOf(run, evidence.live);
+  const facts = { run, events, contents: maskedContents(evidence.contents, secrets) };
+  if (evidence.origin !== "recorded") {
+    const isLean = [...evidence.omitted.values()].includes("not-requested");
+    const notes = [
+      ...result.notes,
+      ...(isLean
+        ? ["the capsule was exported without --with-contents, so it holds no files and no tool results"]
+        : []),
+    ];
+    return {
+      ...facts,
+      result: { ...result, notes },
+      bar: "only the store that recorded a run can undo it",
+      rolledBack: false,
+    };
+  }
+  // Only the store knows what can still be undone.
+  const today = inspectRun(findProject(options), run.id);
+  const bar = evidence.live ? "the run has not finished" : undefined;
+  return {
+    ...facts,
+    result: { ...result, changes: today.result.changes },
+    bar,
+    rolledBack: today.metadata.rolled_back,
+  };
+}

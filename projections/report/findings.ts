@@ -1,0 +1,47 @@
+import type { Change } from "../changes.js";
+import type { RunResult } from "../result.js";
+
+/** A titled list of recorded text, which is not yet escaped. */
+export interface Findings {
+  title: string;
+  items: string[];
+}
+
+/** All that a run brought to light besides its changes. Empty lists are left out. */
+export function findingsOf(result: RunResult): Findings[] {
+  const { survivors = [], ports = [] } = result.runtime ?? {};
+  const portsOf = (pid: number): string =>
+    ports
+      .filter((port) => port.pid === pid)
+      .map(({ protocol, port }) => `, ${protocol} port ${port}`)
+      .join("");
+  const program = result.command_decision?.action === "review" ? [result.command_decision] : [];
+  const lists = {
+    "Judged before running": [
+      ...program.map(({ subject, rule }) => `review ${subject} (${rule})`),
+      ...result.call_decisions.map(
+        ({ enforced, decision }) =>
+          `${enforced ? "refused" : decision.action} ${decision.subject} (${decision.rule})`,
+      ),
+    ],
+    "Limits exceeded": result.limit_violations.map(
+      ({ name, observed, limit }) => `${name}: ${observed}, over the limit of ${limit}`,
+    ),
+    "Left running": survivors.map(({ pid, command }) => `pid ${pid}${portsOf(pid)}: ${command}`),
+    Warnings: result.observation_warnings.map(({ path, reason }) =>
+      path === null ? reason : `${path}: ${reason}`,
+    ),
+    Notes: result.notes,
+  };
+  return Object.entries(lists).flatMap(([title, items]) => (items.length > 0 ? { title, items } : []));
+}
+
+/** What sets a change apart from a plain edit that can be undone. */
+export function remarksOn(change: Change): string[] {
+  return [
+    change.renamed_from !== undefined && `moved from ${change.renamed_from}`,
+    change.mode_changed && (change.content_changed ? "mode too" : "mode only"),
+    change.policy_decision.rule === "builtin.discarded_work" && "discarded work",
+    !change.reversible && `cannot be undone: ${change.recovery_reason}`,
+  ].filter((remark) => remark !== false);
+}

@@ -1,0 +1,58 @@
+import type { Action } from "../../journal/policy.js";
+import type { RunResult, RunStatus } from "../result.js";
+import { counted } from "../units.js";
+
+/** A run's outcome in a few words. None of them is recorded text. */
+export interface Headline {
+  tone: Action | "neutral";
+  title: string;
+  reasons: string[];
+}
+
+const TITLES: Record<RunStatus, string> = {
+  passed: "Passed",
+  review: "Needs review",
+  denied: "Denied",
+  failed: "Command failed",
+  timed_out: "Timed out",
+  error: "Could not run",
+  blocked: "Blocked",
+  interrupted: "Interrupted",
+  running: "Still running",
+};
+
+export function headlineOf(result: RunResult): Headline {
+  const { kind, status, safety_outcome } = result;
+  // A run that watched no tree has passed nothing.
+  if (status === "passed" && (kind === "import" || kind === "ask" || kind === "cleanup"))
+    return { tone: "neutral", title: "Not judged", reasons: [`a run of kind ${kind} observes no files`] };
+  const tone = status !== "passed" && safety_outcome === "allow" ? "review" : safety_outcome;
+  return { tone, title: TITLES[status], reasons: reasonsOf(result) };
+}
+
+export function countByVerdict(changes: readonly { decision: Action }[]): Record<Action, number> {
+  const counts = { deny: 0, review: 0, allow: 0 };
+  for (const { decision } of changes) counts[decision]++;
+  return counts;
+}
+
+function reasonsOf(result: RunResult): string[] {
+  const { changes, call_decisions, command_decision, runtime } = result;
+  const { deny, review, allow } = countByVerdict(changes);
+  const refused = new Set(call_decisions.filter(({ enforced }) => enforced).map(({ call_id }) => call_id));
+  const flagged = new Set(call_decisions.map(({ call_id }) => call_id).filter((id) => !refused.has(id)));
+  const some = (count: number, noun: string, rest: string): string | false =>
+    count > 0 && `${counted(count, noun)}${rest}`;
+  return [
+    result.status === "failed" && runtime !== null && `exit code ${runtime.returncode}`,
+    command_decision?.action === "deny" && "the program is denied",
+    command_decision?.action === "review" && "the program needs review",
+    some(deny, "denied change", ""),
+    some(review, "change", " to review"),
+    some(refused.size, "call", " refused"),
+    some(flagged.size, "call", " flagged"),
+    some(result.limit_violations.length, "limit", " exceeded"),
+    some(result.observation_warnings.length, "warning", ""),
+    deny + review === 0 && (some(allow, "change", ", all allowed") || "no file changed"),
+  ].filter((reason) => reason !== false);
+}

@@ -1,0 +1,52 @@
+import type { Decision } from "../../journal/policy.js";
+import { toChange, withoutImplied } from "../changes.js";
+import { worstFirst } from "../policy/judge.js";
+import type { RecordedMutation } from "../run.js";
+import type { Attributes, Instant, Span } from "./span.js";
+
+const MOST_EVENTS = 1000;
+
+/** A verdict that was reached before the act. */
+export interface Ruling {
+  index: number;
+  decision: Decision;
+  enforced: boolean;
+}
+
+/** A span's verdicts and changes. Where there are too many, the worst are kept and the rest are counted. */
+export function spanEvents(
+  rulings: readonly Ruling[],
+  mutations: readonly RecordedMutation[],
+  timeOf: (index: number) => Instant,
+): Pick<Span, "events" | "droppedEvents"> {
+  const event = (name: string, { index, decision }: Omit<Ruling, "enforced">, attributes: Attributes) => ({
+    name,
+    index,
+    decision: decision.action,
+    attributes: { ...attributes, "agentdiff.verdict": decision.action, "agentdiff.rule": decision.rule },
+  });
+  const all = [
+    ...rulings.map((ruling) =>
+      event("agentdiff.verdict", ruling, {
+        "agentdiff.subject": ruling.decision.subject,
+        "agentdiff.enforced": ruling.enforced,
+      }),
+    ),
+    ...withoutImplied(mutations).map((mutation) => event("agentdiff.change", mutation, describe(mutation))),
+  ];
+  const events = worstFirst(all)
+    .slice(0, MOST_EVENTS)
+    .sort((a, b) => a.index - b.index)
+    .map(({ name, index, attributes }) => ({ name, time: timeOf(index), attributes }));
+  return { events, droppedEvents: all.length - events.length };
+}
+
+function describe(mutation: RecordedMutation): Attributes {
+  const { path, change_type, reversible } = toChange(mutation);
+  return {
+    "agentdiff.path": path,
+    "agentdiff.change_type": change_type,
+    "agentdiff.attribution": mutation.attribution,
+    "agentdiff.reversible": reversible,
+  };
+}

@@ -1,0 +1,90 @@
+import type { JournalEvent } from "../../journal/envelope.js";
+import { baseName } from "../../journal/names.js";
+import { countByVerdict } from "../report/headline.js";
+import { type RunResult, resultOf } from "../result.js";
+import { foldRun } from "../run.js";
+import { shellQuote } from "../shell-quote.js";
+import { foldTranscript } from "../transcript.js";
+import { counted } from "../units.js";
+import { Content } from "./content.js";
+import { type Attributes, clockOf, type Span, spanId, type Trace, traceId } from "./span.js";
+import { spanEvents } from "./span-events.js";
+import { type Tracing, usageAttributes, workSpans } from "./work-spans.js";
+
+/** A finished run as a trace in the GenAI conventions. Prompts, arguments and results go in only if asked for. */
+export function traceOf(events: readonly JournalEvent[], withContents: boolean): Trace {
+  const run = foldRun(events);
+  const content = new Content(withContents);
+  const tracing = { run, events, content, timeOf: clockOf(events) };
+  const root = rootSpan(tracing);
+  const spans = [...workSpans(tracing, root.id), root];
+  const dropped = spans.reduce((sum, { droppedEvents }) => sum + droppedEvents, 0);
+  return {
+    id: traceId(run.id),
+    spans,
+    warnings: [
+      ...(run.started.kind === "import"
+        ? ["the run is an imported transcript, so its times are those of the import"]
+        : []),
+      ...content.warnings(),
+      ...(dropped > 0 ? [`${counted(dropped, "span event")} left out, the mildest verdicts first`] : []),
+    ],
+  };
+}
+
+function rootSpan({ run, events, content, timeOf }: Tracing): Span {
+  const { kind, integration, command, session, task } = run.started;
+  const { usage, prompt, answer } = foldTranscript(run.transcript);
+  // An import names a transcript's format, and not an agent.
+  const agent = kind === "import" ? undefined : (integration ?? (command?.[0] && baseName(command[0])));
+  const isAgent = kind === "command" || kind === "session" || kind === "import";
+  const rulings = events.flatMap((event) =>
+    event.type === "verdict.reached" && event.data.decision.phase === "preflight" && !event.data.call_id
+      ? { ...event.data, index: event.index }
+      : [],
+  );
+  const stepless = [...run.mutations.values()].flat().filter(({ steps = [] }) => steps.length === 0);
+  return {
+    id: spanId({ stream: run.id, index: 0 }),
+    parent: undefined,
+    name: isAgent ? `invoke_agent ${agent ?? ""}`.trim() : `agentdiff ${kind}`,
+    kind: "internal",
+    start: timeOf(0),
+    end: timeOf(events.length - 1),
+    error: run.finished?.execution === "ok" ? undefined : run.finished?.execution,
+    attributes: {
+      ...(isAgent && { "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": agent }),
+      "gen_ai.conversation.id": session,
+      ...usageAttributes(usage),
+      "gen_ai.input.messages": content.messages(() =>
+        prompt ? [{ role: "user", parts: content.parts(prompt) }] : [],
+      ),
+      "gen_ai.output.messages": content.messages(() =>
+        answer ? [{ role: "assistant", parts: content.parts(answer), finish_reason: "stop" }] : [],
+      ),
+      "agentdiff.run.task": content.text(task === null ? undefined : { text: task }),
+      "agentdiff.run.command": content.text(command ? { text: shellQuote(command) } : undefined),
+      "agentdiff.run.head": events.at(-1)?.hash,
+      ...outcomeAttributes(resultOf(run, false)),
+    },
+    ...spanEvents(rulings, stepless, timeOf),
+  };
+}
+
+function outcomeAttributes(result: RunResult): Attributes {
+  const { deny, review, allow } = countByVerdict(result.changes);
+  return {
+    "agentdiff.run.id": result.run_id,
+    "agentdiff.run.kind": result.kind,
+    "agentdiff.run.status": result.status,
+    "agentdiff.safety_outcome": result.safety_outcome,
+    "agentdiff.blast_radius.score": result.blast_radius.score,
+    "agentdiff.blast_radius.level": result.blast_radius.level,
+    "agentdiff.changes.deny": deny,
+    "agentdiff.changes.review": review,
+    "agentdiff.changes.allow": allow,
+    "agentdiff.limit_violations": result.limit_violations.length,
+    "agentdiff.warnings": result.observation_warnings.length,
+    "process.exit.code": result.runtime?.returncode ?? undefined,
+  };
+}
