@@ -12,6 +12,7 @@ const TOOLS = {
   codex: fromNpm("@openai/codex", "0.177.3"),
   srt: fromNpm("@anthropic-ai/sandbox-runtime", "0.0.78"),
   ollama: fromCondaForge("ollama", "0.24.0", "cpu*"),
+  actionlint: fromCondaForge("actionlint", "1.7.12", "*"),
   "nats-server": fromDebian("nats-server", "usr/sbin"),
 };
 

@@ -1,0 +1,126 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { maskKnown, secretsIn } from "../../../projections/known-secrets.js";
+import { diffMaker } from "../../../projections/report/diffs.js";
+import { entriesOf } from "../../../projections/report/entries.js";
+import { excerptOf, legibleArgs } from "../../../projections/report/excerpt.js";
+import { sideBySide } from "../../../projections/report/side-by-side.js";
+import { treeOf } from "../../../projections/report/tree.js";
+import { foldRun } from "../../../projections/run.js";
+import { alignSides, compareSides } from "../../../projections/rundiff/rundiff.js";
+
+const file = (hash, mode = 0o644) => ({ kind: "file", hash, mode, size: 1, stored: true });
+const patch = (lines, start = 1) => ({
+  path: "a",
+  before: file("1"),
+  after: file("2", 0o755),
+  hunks: [{ oldStart: start, newStart: start, lines }],
+});
+const request = (tool, call_id) => ({
+  type: "tool.requested",
+  data: { call_id, tool, args: { text: "{}" } },
+});
+
+test("the names on the way to each leaf of the tree spell its path, and a folder has its worst verdict", () => {
+  const path = fc
+    .array(fc.constantFrom("a", "ab", "b", ""), { minLength: 1, maxLength: 12 })
+    .map((parts) => parts.join("/"));
+  const leaves = fc.uniqueArray(fc.record({ path, decision: fc.constantFrom("allow", "review", "deny") }), {
+    selector: (leaf) => leaf.path,
+    maxLength: 30,
+  });
+  const walk = (nodes, prefix) =>
+    nodes.flatMap((node) => {
+      if (node.file) return { path: prefix + node.name, decision: node.decision };
+      const below = walk(node.children, prefix + node.name);
+      expect([node.files, node.decision]).toEqual([
+        below.length,
+        ["deny", "review", "allow"].find((action) => below.some(({ decision }) => decision === action)),
+      ]);
+      return below;
+    });
+  const sorted = (files) => files.map((leaf) => `${leaf.path} ${leaf.decision}`).sort();
+  fc.assert(
+    fc.property(leaves, (files) => {
+      expect(sorted(walk(treeOf(files), ""))).toEqual(sorted(files));
+    }),
+    { seed: 8 },
+  );
+});
+
+test("diff lines are numbered on both sides", () => {
+  const diff = diffMaker()(() => [patch([" a", "-b", "+c", "+d", " e", "\\ No newline at end of file"], 7)]);
+  expect(diff.lines.map((line) => [line.kind, line.old, line.new].join(" ").trim())).toEqual([
+    "hunk",
+    "same 7 7",
+    "removed 8",
+    "added  8",
+    "added  9",
+    "same 9 10",
+    "remark",
+  ]);
+  expect(diff).toMatchObject({ added: 2, removed: 1, notes: ["mode 644 became 755"] });
+});
+
+test("long lines, long diffs and a full page are cut, and counted", () => {
+  const diffOf = diffMaker();
+  const long = [patch([`+${"x".repeat(600)}`, ...Array(699).fill("+y")])];
+  expect(diffOf(() => long)).toMatchObject({
+    added: 700,
+    cutLines: 200,
+    lines: expect.arrayContaining([expect.objectContaining({ cut: 100 })]),
+  });
+  const shown = Array.from({ length: 70 }, () => diffOf(() => long)).filter(Boolean);
+  expect(shown).toHaveLength(59);
+});
+
+test("an excerpt keeps both ends, and arguments keep their digits", () => {
+  expect(excerptOf("abcdef😀".repeat(3), 8)).toEqual({ head: "abcdef", cut: 16, tail: "😀" });
+  expect(legibleArgs('{"path":"a","content":"x\\ny"}')).toBe("path: a\ncontent:\nx\ny");
+  expect(legibleArgs('{"id":9007199254740993}')).toBe('{"id":9007199254740993}');
+});
+
+test("a timeline that is cut keeps a refused call from its very end", () => {
+  const decision = { action: "deny", phase: "preflight", subject: "curl" };
+  const events = [
+    { type: "run.started", data: { kind: "session" } },
+    ...Array.from({ length: 3010 }, (_, index) => request("read", `c${index}`)),
+    { type: "verdict.reached", data: { decision, enforced: true, call_id: "c3009" } },
+    { type: "tool.returned", data: { call_id: "c3009", status: "denied", result: { text: "no" } } },
+  ];
+  const { entries, cut } = entriesOf(foldRun(events), events);
+  expect(cut).toBe(10);
+  expect(entries.at(-1)).toMatchObject({ step: 3010, verdicts: ["deny"], result: { head: "no" } });
+});
+
+test("side by side, every call appears once, in the candidate's order, and every difference is marked", () => {
+  const tools = fc.array(fc.constantFrom("a", "b", "c", "d"), { maxLength: 12 });
+  const side = (names) => ({
+    source: "s",
+    format: "generic",
+    warnings: [],
+    events: names.map((tool, index) => request(tool, `c${index}`)),
+  });
+  fc.assert(
+    fc.property(tools, tools, (before, after) => {
+      const diff = compareSides(side(before), side(after));
+      const { rows } = sideBySide(diff, alignSides(side(before), side(after)));
+      expect(rows.flatMap(({ candidate }) => candidate?.tool ?? [])).toEqual(after);
+      expect(rows.flatMap(({ baseline }) => baseline?.step ?? []).sort((a, b) => a - b)).toEqual(
+        before.map((_, index) => index + 1),
+      );
+      expect(rows.flatMap(({ marks }) => marks)).toHaveLength(
+        diff.added.length + diff.removed.length + diff.reordered.length,
+      );
+    }),
+    { seed: 8, numRuns: 50 },
+  );
+});
+
+test("known secrets are masked in prose and in JSON, which stays valid", () => {
+  const secrets = secretsIn(["TOKEN=x7Kq92mZab\nCOLOUR=mauve\n"]);
+  const text = 'it is\nx7Kq92mZab. "x7Kq92mZab"\nCOLOUR=red mauve\nCOLOUR=mauve';
+  const masked = 'it is\n[REDACTED]. "[REDACTED]"\nCOLOUR=red mauve\nCOLOUR=[REDACTED]';
+  expect(maskKnown(secrets, text)).toBe(masked);
+  expect(JSON.parse(maskKnown(secrets, JSON.stringify(text)))).toBe(masked);
+});
