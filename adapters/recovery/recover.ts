@@ -16,7 +16,13 @@ import { closeRun } from "../transaction/start.js";
  */
 export async function recoverRun(project: Project, reference: string): Promise<RunResult> {
   using store = new Store(project);
-  return await recover(store, resolveRun(store, reference));
+  const id = resolveRun(store, reference);
+  if (store.entry("run.imported", id)) {
+    throw new JournalError("refused", `Run ${id} was recorded in another store, and is closed.`, {
+      hint: `See "agentdiff inspect ${id}".`,
+    });
+  }
+  return await recover(store, id);
 }
 
 export async function recover(store: Store, id: string): Promise<RunResult> {

@@ -11,6 +11,7 @@ import { inspectRun } from "../../../adapters/history/inspect.js";
 import { replay } from "../../../adapters/history/replay.js";
 import { verify } from "../../../adapters/history/verify.js";
 import { exportKey } from "../../../adapters/keys/keys.js";
+import { recoverRun } from "../../../adapters/recovery/recover.js";
 import { rollback } from "../../../adapters/recovery/rollback.js";
 import { compareRuns } from "../../../adapters/rundiff/compare.js";
 import { requestCall, returnCall } from "../../../adapters/transaction/calls.js";
@@ -95,6 +96,7 @@ describe("an ordinary run", () => {
     expect(diffRun(other, id)).toEqual(diffRun(project, id));
     expect(exported(other, id, true).text).toBe(readFileSync(full, "utf8"));
     await expect(async () => rollback(other, id, { undo: { kind: "all" } })).rejects.toThrow("another store");
+    await expect(recoverRun(other, id)).rejects.toThrow("another store");
     expect(lengthOf(other)).toBe(length);
   });
 
