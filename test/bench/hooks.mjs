@@ -3,8 +3,6 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { handleHook } from "../../dist/adapters/hooks/handle.js";
-import { parseInput } from "../../dist/adapters/hooks/input.js";
 import { closeRun, openRun } from "../../dist/adapters/transaction/start.js";
 import { Store } from "../../dist/journal/store.js";
 import { agentdiff, check, figure, race, scratch, timed } from "./measure.mjs";
@@ -18,7 +16,7 @@ const WARM = { rounds: Number(flags.rounds), warmUps: 6 };
 const SNAPSHOT = "git add -Af && git write-tree";
 
 /** A git project of generated files, with a conversation that has made some calls already. */
-async function conversation(name, files, calls) {
+function conversation(name, files, calls) {
   const root = join(scratch, name);
   const store = `${root}.store`;
   generateTree(root, files);
@@ -28,17 +26,16 @@ async function conversation(name, files, calls) {
     JSON.stringify({ hook_event_name, session_id: "bench", cwd: root, ...more });
   const edit = (id) => ({ tool_use_id: `edit-${id}`, tool_name: "Edit", tool_input: { file_path: edited } });
   const change = () => appendFileSync(join(root, edited), "/* more */\n");
-  for (let call = 0; call < calls; call++) {
-    await handleHook("claude", parseInput(event("PreToolUse", edit(`early-${call}`))), { store });
-    change();
-    await handleHook("claude", parseInput(event("PostToolUse", edit(`early-${call}`))), { store });
-  }
   const hook = (name, call) =>
     timed(agentdiff("hooks", "handle", "claude"), {
       cwd: root,
       env: { AGENTDIFF_HOME: store },
       input: event(name, call),
     }).ms;
+  hook("PreToolUse", edit("first"));
+  change();
+  hook("PostToolUse", edit("first"));
+  repeatCall({ root, home: store }, calls - 1);
   const git = { cwd: root, env: { GIT_DIR: `${root}.git`, GIT_WORK_TREE: root } };
   timed(["git", "init", "-q"], git);
   return {
@@ -58,6 +55,17 @@ async function conversation(name, files, calls) {
       return { ms: before + timed(["sh", "-c", SNAPSHOT], git).ms };
     },
   };
+}
+
+/** Lengthens a conversation by the events of its only call, in one commit. */
+function repeatCall(project, times) {
+  const store = new Store(project);
+  const [{ run }] = store.runs();
+  const [, , ...call] = store.journal.read(run);
+  const again = (time) =>
+    call.map(({ type, data }) => ({ type, data: { ...data, call_id: data.call_id && `early-${time}` } }));
+  store.append(run, Array.from({ length: times }, (_, time) => again(time)).flat());
+  store.release();
 }
 
 /** Every run changes the same file, which is the worst case for blaming it. */
@@ -85,9 +93,9 @@ function compare(name, ours, theirs, atMost) {
   check(name, ours / theirs, { atMost }, `${figure(ours)} ms against ${figure(theirs)} ms`);
 }
 
-const short = await conversation("short", 30, 2);
-const long = await conversation("long", 30, Number(flags.calls));
-const wide = await conversation("wide", 7000, 2);
+const short = conversation("short", 30, 2);
+const long = conversation("long", 30, Number(flags.calls));
+const wide = conversation("wide", 7000, 2);
 const late = `after ${figure(Number(flags.calls))} calls over after 2`;
 const slower = ({ before, after }) => Math.max(before, after);
 
