@@ -5,9 +5,10 @@ import type { MemoryIndex, Period } from "../memory.js";
 import type { Concept } from "./concepts.js";
 
 /** The postings that one search reads, shared among its terms. */
-const POSTING_BUDGET = 6000;
+const POSTING_BUDGET = 4000;
 const FEWEST_PER_TERM = 64;
-const MOST_PER_TERM = 1000;
+const MOST_PER_TERM = 600;
+const RUNS_SAMPLED = 600;
 /** The leading runs are looked up under each term whose list was not read to its end. */
 const COMPLETED = 100;
 /** Counted on top of the real runs, so that in a short history a word which all runs share still tells something. */
@@ -15,10 +16,15 @@ const PRIOR_RUNS = 20;
 
 const STRENGTH: Record<Concept["kind"], number> = { word: 1, path: 2, compound: 0.7, vague: 0.25 };
 const SYNONYM_STRENGTH = 0.6;
-/** A hit covers this share of the weight of the question's most telling words. One shared word is more often chance. */
-const COVERAGE_BY_ONE = 0.275;
-const COVERAGE_BY_SEVERAL = 0.18;
-const TELLING_WORDS = 6;
+/**
+ * The words that a hit shares must tell this share of what the question's words do. A paraphrase has many words
+ * that no run has, so `ENOUGH` of what the rarest word tells also does, unless the question is very long.
+ */
+const COVERAGE = 0.275;
+const ENOUGH = 0.6;
+const LEAST_COVERAGE = 0.07;
+/** For a run that has none of the words themselves. */
+const COVERAGE_BY_SYNONYMS = 0.32;
 
 export interface Match {
   concept: Concept;
@@ -41,9 +47,16 @@ interface Reading extends Omit<Match, "points"> {
   partial: boolean;
 }
 
+/** About how many runs there are, and the position of the newest. */
+interface Extent {
+  runs: number;
+  end: number;
+}
+
 /** The runs that are relevant to the concepts, best first. */
 export function scoreRuns(index: MemoryIndex, concepts: readonly Concept[], period?: Period): Scored[] {
-  const readings = readTerms(index, concepts, period);
+  const extent = extentOf(index);
+  const readings = readTerms(index, concepts, extent, period);
   const runs = new Map<number, Scored>();
   for (const reading of readings) {
     for (const posting of reading.postings) {
@@ -56,8 +69,7 @@ export function scoreRuns(index: MemoryIndex, concepts: readonly Concept[], peri
   for (const reading of readings.filter(({ partial }) => partial))
     for (const run of ranked.slice(0, COMPLETED))
       credit(run, reading, index.weight(reading.term, run.posting));
-  const whole = weightOfQuestion(readings);
-  return ranked.filter((run) => isRelevant(run, whole)).sort(bestFirst);
+  return ranked.filter(relevance(readings, extent.runs)).sort(bestFirst);
 }
 
 export function bestFirst(a: Scored, b: Scored): number {
@@ -68,23 +80,41 @@ export function newestFirst(a: Posting, b: Posting): number {
   return b[0] - a[0] || b[1] - a[1];
 }
 
-function readTerms(index: MemoryIndex, concepts: readonly Concept[], period: Period | undefined): Reading[] {
+function readTerms(
+  index: MemoryIndex,
+  concepts: readonly Concept[],
+  { runs, end }: Extent,
+  period: Period | undefined,
+): Reading[] {
   const terms = concepts.flatMap((concept) =>
     [concept.term, ...concept.synonyms].map((term) => ({ concept, term })),
   );
   const share = Math.floor(POSTING_BUDGET / terms.length);
   const limit = Math.min(MOST_PER_TERM, Math.max(FEWEST_PER_TERM, share));
-  const all = index.postings(traitTerm("run"), MOST_PER_TERM);
-  const end = all.reduce((last, [, position]) => Math.max(last, position), 0);
-  const total = estimateCount(all, MOST_PER_TERM, end) + PRIOR_RUNS;
   return terms.map(({ concept, term }) => {
     const newest = index.postings(term, limit);
-    const count = Math.min(total, Math.max(1, estimateCount(newest, limit, end)));
+    const count = Math.min(runs, Math.max(1, estimateCount(newest, limit, end)));
     const strength = STRENGTH[concept.kind] * (term === concept.term ? 1 : SYNONYM_STRENGTH);
-    const rarity = strength * Math.log(1 + (total - count + 0.5) / (count + 0.5));
     const postings = period ? index.postings(term, limit, period) : newest;
-    return { concept, term, rarity, postings, partial: postings.length === limit };
+    return {
+      concept,
+      term,
+      rarity: strength * rarityOf(count, runs),
+      postings,
+      partial: postings.length === limit,
+    };
   });
+}
+
+function extentOf(index: MemoryIndex): Extent {
+  const newest = index.postings(traitTerm("run"), RUNS_SAMPLED);
+  const end = newest.reduce((last, [, position]) => Math.max(last, position), 0);
+  return { runs: estimateCount(newest, RUNS_SAMPLED, end) + PRIOR_RUNS, end };
+}
+
+/** BM25's inverse document frequency. */
+function rarityOf(count: number, runs: number): number {
+  return Math.log(1 + (runs - count + 0.5) / (count + 0.5));
 }
 
 /** A list that was cut off is taken to be as dense in the rest of the journal as in the part that was read. */
@@ -104,22 +134,19 @@ function credit(run: Scored, { concept, term, rarity }: Reading, weight: number)
   else run.matches.push({ concept, term, points, rarity });
 }
 
-function weightOfQuestion(readings: readonly Reading[]): number {
-  return readings
-    .filter(({ concept, term }) => term === concept.term && isTelling(concept))
-    .map(({ rarity }) => rarity)
-    .sort((a, b) => b - a)
-    .slice(0, TELLING_WORDS)
-    .reduce((sum, rarity) => sum + rarity, 0);
-}
-
-function isRelevant({ matches }: Scored, whole: number): boolean {
-  if (matches.some(({ concept }) => concept.kind === "path")) return true;
-  const telling = matches.filter(({ concept }) => concept.kind !== "vague");
-  const covered = telling.reduce((sum, { rarity }) => sum + rarity, 0);
-  return covered > 0 && covered >= whole * (telling.length > 1 ? COVERAGE_BY_SEVERAL : COVERAGE_BY_ONE);
-}
-
-function isTelling({ kind }: Concept): boolean {
-  return kind === "word" || kind === "path";
+function relevance(readings: readonly Reading[], runs: number): (run: Scored) => boolean {
+  const isOwn = ({ concept, term }: Pick<Match, "concept" | "term">): boolean => term === concept.term;
+  const sum = (items: readonly { rarity: number }[]): number =>
+    items.reduce((all, { rarity }) => all + rarity, 0);
+  const whole = sum(
+    readings.filter((reading) => isOwn(reading) && ["word", "path"].includes(reading.concept.kind)),
+  );
+  const needed = Math.max(LEAST_COVERAGE * whole, Math.min(COVERAGE * whole, ENOUGH * rarityOf(1, runs)));
+  return ({ matches }) => {
+    const telling = matches.filter(({ concept }) => concept.kind !== "vague");
+    if (telling.some(({ concept }) => concept.kind === "path")) return true;
+    return (
+      telling.length > 0 && sum(telling) >= (telling.some(isOwn) ? needed : COVERAGE_BY_SYNONYMS * whole)
+    );
+  };
 }

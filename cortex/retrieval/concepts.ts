@@ -1,10 +1,14 @@
+import { baseName } from "../../journal/names.js";
 import { wordsIn } from "../../projections/memory/terms.js";
 import { pathTerm } from "../../projections/memory/weights.js";
 import type { MemoryIndex } from "../memory.js";
 import type { Question } from "./question.js";
-import { JOURNAL_TERMS, synonymsOf, VAGUE_TERMS } from "./vocabulary.js";
+import { synonymsOf } from "./synonyms.js";
+import { JOURNAL_TERMS, VAGUE_TERMS } from "./vocabulary.js";
 
 const MOST_CONCEPTS = 64;
+const SHORTEST_START = 3;
+const LONGEST_ENDING = 3;
 
 /** One thing that a question's topic names. */
 export interface Concept {
@@ -12,7 +16,7 @@ export interface Concept {
   text: string;
   term: string;
   synonyms: string[];
-  /** A `path` was changed by some run. A `compound` adds to its parts. A `vague` word counts for little. */
+  /** A `path` matches only exactly. A `compound` adds to its parts. A `vague` word counts for little. */
   kind: "word" | "path" | "compound" | "vague";
 }
 
@@ -27,12 +31,17 @@ export function conceptsOf(question: Question, index: MemoryIndex): Concept[] {
     .filter(({ term }) => !(isHistory && /^\d{1,2}$/.test(term)))
     .map(({ text, term, compound }): Concept => {
       const kind = compound ? "compound" : isVague(term) ? "vague" : "word";
-      return { text, term, kind, synonyms: kind === "word" ? synonymsOf(term) : [] };
+      return { text, term, kind, synonyms: kind === "word" ? standInsFor(term, index) : [] };
     });
   const distinct = new Map([...paths, ...words].map((concept) => [concept.term, concept]));
   const concepts = [...distinct.values()].slice(0, MOST_CONCEPTS);
-  if (concepts.some(({ kind }) => kind === "word" || kind === "path")) return concepts;
-  return isHistory ? [] : concepts.map((concept) => ({ ...concept, kind: "word" }));
+  const telling = (concept: Concept): Concept => ({ ...concept, kind: "word" });
+  if (!concepts.some(({ kind }) => kind === "word" || kind === "path"))
+    return isHistory ? [] : concepts.map(telling);
+  // In "retry failed jobs", the word of state is part of the topic.
+  return concepts.map((concept) =>
+    !question.strict && stateTerms.has(concept.term) ? telling(concept) : concept,
+  );
 }
 
 /** The words of a text that could be paths, as they would stand in the journal. */
@@ -40,16 +49,33 @@ export function pathsIn(text: string): string[] {
   return tokensOf(text).map(bare).filter(looksLikePath);
 }
 
-/** What looks like a path and was never changed, such as `async/await`, stays words. */
+/** Those that some run has. A word that none has may be there in a shorter form, as `nav` is for `navigation`. */
+function standInsFor(term: string, index: MemoryIndex): string[] {
+  const isKnown = (other: string): boolean => index.postings(other, 1).length > 0;
+  const starts =
+    isKnown(term) || !/^[a-z]+$/.test(term) ? [] : Array.from(term, (_, at) => term.slice(0, at));
+  const shorter = starts.slice(Math.max(SHORTEST_START, term.length - LONGEST_ENDING)).findLast(isKnown);
+  return [...new Set([...synonymsOf(term).filter(isKnown), ...(shorter === undefined ? [] : [shorter])])];
+}
+
+/**
+ * A file that no run changed is tried by its name, and its folders only help to order hits. Anything else that looks
+ * like a path, such as `async/await`, stays words.
+ */
 function splitPaths(topic: string, index: MemoryIndex): { paths: Concept[]; rest: string } {
+  const isChanged = (path: string): boolean => index.postings(pathTerm(path), 1).length > 0;
+  const exact = (text: string): Concept => ({ text, term: pathTerm(text), kind: "path", synonyms: [] });
   const paths: Concept[] = [];
   const rest: string[] = [];
   for (const token of tokensOf(topic)) {
-    const text = bare(token);
-    const term = pathTerm(text);
-    if (looksLikePath(token) && index.postings(term, 1).length > 0)
-      paths.push({ text, term, kind: "path", synonyms: [] });
-    else rest.push(token);
+    const path = bare(token);
+    if (looksLikePath(token) && isChanged(path)) paths.push(exact(path));
+    else if (/\/[^/]*\.\w+$/.test(path)) {
+      const parts = wordsIn(path).map(
+        ({ text, term }): Concept => ({ text, term, kind: "vague", synonyms: [] }),
+      );
+      paths.push(...parts, exact(baseName(path)));
+    } else rest.push(token);
   }
   return { paths, rest: rest.join(" ") };
 }

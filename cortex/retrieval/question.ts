@@ -25,7 +25,7 @@ export interface Question {
 }
 
 const STATES: readonly (readonly [string, readonly State[]])[] = [
-  ["den(?:y|ied|ials?)|blocked|refused|rejected|forbidden|not allowed", ["denied"]],
+  ["den(?:y|ied|ials?)|block(?:ed)?|refused|rejected|forbidden|not allowed", ["denied"]],
   ["(?:violat\\w+|br(?:eak|oke)n?|against)(?: \\w+)? (?:policy|rules?)|(?:policy )?violations?", ["denied"]],
   ["fail(?:s|ed|ing|ures?)?|crash(?:ed|es)?|errored|unsuccessful", ["failed"]],
   ["(?:went|go|goes|gone) wrong|broke", ["failed", "denied"]],

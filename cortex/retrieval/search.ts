@@ -49,7 +49,8 @@ function answering(memory: Memory, request: SearchRequest): Hit[] {
   const elsewhere = related(memory, request).map(
     noting("not at the time or in the state that was asked for"),
   );
-  return elsewhere.length === 0 && points ? listed(memory, request) : elsewhere;
+  if (elsewhere.length > 0 || !(points || time)) return elsewhere;
+  return listed(memory, request).map(noting("shares no words with the question"));
 }
 
 function listed(memory: Memory, request: SearchRequest): Hit[] {

@@ -3,8 +3,8 @@ import { remembered } from "../remembered.js";
 import { names } from "../surface/argv.js";
 
 const STOP_WORDS =
-  names(`a about after again all also am an and any anything are as at be because been before being
-  between both but by can could did didn do does doesn doing don done during each earlier ever for from get got had has
+  names(`a about after again all also am an and another any anything are as at be because been before being
+  between both but by can could did didn do does doesn doing don done during each earlier ever everything for from get got had has
   have he here how i if in instead into is isn it its just let ll lot lots many may me might more most much must my
   need no not now of off on once only onto or other our out over own per please re s same shall she should since so some
   something such t tell than that the their them then there these they this those through to too under until up us ve

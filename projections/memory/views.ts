@@ -17,7 +17,7 @@ export type Posting = [time: number, position: number, weight: number];
 /** The inverted index: by term, then oldest first. */
 export const postingView: View<Posting> = {
   name: "memory-terms",
-  version: 1,
+  version: 2,
   schema: postingSchema,
   *rowsOf(history) {
     const facts = factsOf(history);

@@ -9,6 +9,7 @@ import { memoryStats } from "../../../adapters/memory/stats.js";
 import { generateSkill } from "../../../adapters/skills/skills.js";
 import { importTranscript } from "../../../adapters/transcripts/import.js";
 import { tableKey } from "../../../journal/table-key.js";
+import { postingView } from "../../../projections/memory/views.js";
 import { exported, fileOf } from "../../support/capsules.js";
 import { FIX_LOGIN, LEAK_ENV, makeMemory } from "../../support/memory.js";
 import { REPOSITORY, tempDir } from "../../support/project.js";
@@ -198,7 +199,11 @@ test("rows that are written into the index do not pass as evidence", async () =>
     };
     const { at, position } = store.journal.at(run, 0);
     for (const term of ["kafka", "is:denied"])
-      put(tableKey("memory-terms", 1, term, Date.parse(at), position), [Date.parse(at), position, 2]);
+      put(tableKey("memory-terms", postingView.version, term, Date.parse(at), position), [
+        Date.parse(at),
+        position,
+        2,
+      ]);
     const mark = { path: "src/login.ts", cause: "denied", run, event: 1 };
     put(tableKey("memory-marks", 1, "of", mark.path, position, "denied"), mark);
   });
