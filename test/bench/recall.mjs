@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { HELD_OUT } from "./recall/held-out.mjs";
 import { byOverlap, bySearch, mean, measure, writeCorpus } from "./recall/measure.mjs";
-import { SPENT } from "./recall/spent.mjs";
+import { SPENT_FIRST } from "./recall/spent-first.mjs";
+import { SPENT_SECOND } from "./recall/spent-second.mjs";
 import { TUNING } from "./recall/tuning.mjs";
 
 const TARGET = 0.9;
@@ -14,7 +15,10 @@ const TARGET = 0.9;
 const { values: flags } = parseArgs({
   options: { tuning: { type: "boolean" }, misses: { type: "boolean" } },
 });
-const tuning = Object.entries(TUNING).map(([group, labelled]) => [group, [...labelled, ...SPENT[group]]]);
+const tuning = Object.entries(TUNING).map(([group, labelled]) => [
+  group,
+  [...labelled, ...SPENT_FIRST[group], ...SPENT_SECOND[group]],
+]);
 const queries = flags.tuning ? Object.fromEntries(tuning) : HELD_OUT;
 const folder = mkdtempSync(join(tmpdir(), "recall-bench-"));
 // The runs are signed, and not with the user's own key.

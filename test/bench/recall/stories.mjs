@@ -95,6 +95,38 @@ pnpm | Switch from npm to pnpm workspaces | D package-lock.json, A pnpm-lock.yam
 husky | Run the formatter in a pre-commit hook | A .husky/pre-commit, M package.json
 captcha | Bots are creating fake accounts: add a Turnstile challenge to signup | M src/auth/signup-flow.ts, A src/auth/turnstile.ts
 cve | Update lodash for the prototype pollution advisory CVE-2020-8203 | M package-lock.json | npm audit fix
+magic-link | Passwordless sign-in through a one-time link sent by email | A src/auth/magicLink.ts, M src/notify/email-template.ts
+idle-logout | End admin sessions after 20 minutes without activity | M src/auth/session-store.ts, A src/auth/idleWatch.ts
+api-keys | Issue scoped API keys to partners, and let them rotate one without an outage | A src/auth/apiKeys.ts, A migrations/0055_api_keys.sql
+sca | Handle the 3-D Secure challenge that European banks require | M src/billing/payment-intent.ts, A src/billing/threeDSecure.ts
+invoice-gaps | Invoice numbers must be sequential without gaps, says the auditor | A src/billing/invoiceSequence.ts, M src/billing/invoice-total.ts
+fx | Fetch daily exchange rates from the ECB | A src/billing/exchangeRates.ts, M src/jobs/cron-runner.ts | curl -s $ECB_FEED
+trial | Give new subscribers a 14-day free trial | M src/billing/subscription-plan.ts, A src/billing/trialPeriod.ts
+merge-carts | Keep the items of an anonymous basket when its owner logs in | M src/cart/saved-basket.ts, A src/cart/mergeBaskets.ts
+max-quantity | Cap the quantity at ten per item to deter resellers | M src/cart/cart-item.ts
+pickup | Click and collect: choose a store to pick the order up from | A src/orders/storePickup.ts, M src/orders/delivery-slot.ts
+cancel-window | Let customers cancel within 30 minutes, until the warehouse starts packing | M src/orders/order-status.ts, A src/orders/cancelOrder.ts
+related | Recommend products that are often bought together | A src/catalog/recommendations.ts, M src/catalog/product-page.ts
+slugs | Redirect old product URLs with a 301 when a slug is renamed | A src/catalog/slugHistory.ts, M src/api/request-router.ts
+moderation | Hold reviews that contain profanity for a moderator | A src/catalog/profanityFilter.ts, M src/catalog/review-score.ts
+zero-results | Record searches that return nothing, for the merchandisers | A src/search/zeroResults.ts
+price-slider | Filter by a price range with a slider | M src/search/facet-filter.ts, A web/components/RangeSlider.tsx
+quiet-hours | Hold push messages between 22:00 and 07:00 in the recipient's zone | M src/notify/push-message.ts, A src/notify/quietHours.ts
+slack | Post to the Slack channel when an order over 1,000 euros comes in | A src/notify/slackHook.ts, M .env
+breaker | Open a circuit breaker when the tax provider is down | A src/api/circuitBreaker.ts, M src/billing/tax-rate.ts
+v2 | Version the API under /v2, and send a Sunset header on v1 | A src/api/v2/routes.ts, M docs/api.md
+readiness | The health check says OK before migrations finish; add a readiness probe | M src/api/health-check.ts
+correlation | Pass an X-Request-Id through every service and log line | A src/api/requestId.ts
+bigint | The order_items id is about to overflow int4: widen it to bigint | A migrations/0058_bigint_ids.sql | !npx knex migrate:up | timed_out
+partition | Partition the audit table by month and drop partitions after a year | A migrations/0060_partition_audit.sql, M src/admin/audit-log.ts
+faker | Seed a development database with realistic fake customers | M src/db/seed-data.ts, M package.json | npm install -D @faker-js/faker
+priority | Password reset mail waits behind the newsletter: give jobs a priority | M src/jobs/job-queue.ts
+unsaved | Warn before leaving the settings page with unsaved edits | M src/admin/settings-page.ts, A web/hooks/useLeaveGuard.ts
+skeleton | Show skeleton placeholders instead of a spinner while the grid loads | M web/components/data-grid.ts, A web/components/Skeleton.tsx
+offline | Add a service worker so that the catalogue can be browsed offline | A web/sw.ts, A web/public/manifest.webmanifest
+contrast | Grey text on buttons fails the WCAG contrast ratio | M web/styles/tokens.css | npx axe
+storybook | Set up Storybook for the shared components | A .storybook/main.ts, M package.json | !npx storybook init | failed undone
+licences | Fail the build on GPL dependencies | A scripts/check-licences.ts, M .github/workflows/audit.yml
 `;
 
 /** These happen at a set time: days before the day of asking, and the hour. */

@@ -2,7 +2,7 @@
 import { between, touching } from "./labels.mjs";
 import { daysAgo } from "./stories.mjs";
 
-export const SPENT = {
+export const SPENT_FIRST = {
   paraphrase: [
     ["how did we fix the login timeout before?", "login-timeout"],
     ["customers were billed two times for one payment", "double-charge"],
