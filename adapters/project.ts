@@ -1,6 +1,7 @@
 import { type Project, storeHome } from "../journal/location.js";
 import { findRoot } from "./workspace/root.js";
 
+/** Where to find a project and its store. */
 export interface ProjectOptions {
   /** The project's folder. By default, the nearest one upward with `agentdiff.yaml` or `.git`. */
   root?: string | undefined;

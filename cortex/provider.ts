@@ -47,6 +47,7 @@ export interface Embedder {
   embed(texts: readonly string[], signal?: AbortSignal): Promise<number[][]>;
 }
 
+/** Why a model gave no whole answer. */
 export type ProviderFault =
   | "missing-key"
   | "rejected-key"
@@ -68,6 +69,7 @@ const CODES: Partial<Record<ProviderFault, ErrorCode>> = {
   "missing-executable": "launch",
 };
 
+/** A model gave no whole answer. `fault` says why. */
 export class ProviderError extends JournalError {
   readonly fault: ProviderFault;
   /** The text and usage that arrived before the fault, for the journal. */

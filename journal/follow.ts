@@ -5,6 +5,7 @@ import type { Store } from "./store.js";
 
 const POLL_MS = 250;
 
+/** Where a stream of events starts, and whether it ends. */
 export interface FollowOptions {
   /** Start after this position. The default, 0, is the beginning. */
   after?: number;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 
 export const actionSchema = z.enum(["allow", "review", "deny"]);
+/** A policy's verdict. */
 export type Action = z.infer<typeof actionSchema>;
 
 const patterns = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>

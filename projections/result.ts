@@ -10,6 +10,7 @@ import { worstAction } from "./policy/judge.js";
 import { limitViolations } from "./policy/limits.js";
 import type { Run } from "./run.js";
 
+/** How a run stands: its execution and its verdict in one word. */
 export type RunStatus = "running" | Exclude<Execution, "ok"> | "denied" | "review" | "passed";
 
 /** What a run did and what the policy makes of it. */

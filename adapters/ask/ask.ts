@@ -16,6 +16,7 @@ import { createProvider } from "../providers/create.js";
 import type { ProviderOptions } from "../providers/settings.js";
 import { recordQuestion } from "./record.js";
 
+/** Who is asked, and what evidence they get. */
 export interface AskOptions extends ProviderOptions, PackOptions {
   /** False sends the question alone. */
   memory?: boolean | undefined;
@@ -26,6 +27,7 @@ export interface AskOptions extends ProviderOptions, PackOptions {
   onWarning?: ((warning: string) => void) | undefined;
 }
 
+/** A model's answer, with its citations checked against the evidence that was sent. */
 export interface Answer extends Grounding {
   /** The `ask` run that records the question and the answer. */
   run_id: string;

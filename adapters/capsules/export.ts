@@ -10,6 +10,7 @@ import { Store } from "../../journal/store.js";
 import { resolveRun } from "../history/runs.js";
 import { type Packed, packer } from "./pack.js";
 
+/** What goes into a capsule beside the events. */
 export interface ExportOptions {
   /** Also the changed files, tool results and the arguments that hold file content. Never sensitive ones. */
   withContents?: boolean | undefined;

@@ -9,6 +9,7 @@ import { Store } from "../../journal/store.js";
 import { foldRun } from "../../projections/run.js";
 import { type Capsule, openCapsule } from "./capsule.js";
 
+/** Whose signatures to trust, and whether one is required. */
 export interface TrustOptions {
   /** Files of public keys to trust this once. Giving any implies `requireTrusted`. */
   trust?: readonly string[] | undefined;
@@ -16,6 +17,7 @@ export interface TrustOptions {
   requireTrusted?: boolean | undefined;
 }
 
+/** What an import added to the store, and who signed it. */
 export interface CapsuleImport extends Provenance {
   run_id: string;
   /** False if the store held the run already. */

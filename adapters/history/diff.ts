@@ -24,6 +24,7 @@ import { counted } from "../../projections/units.js";
 import { insideRoot } from "../workspace/root.js";
 import { loadRun } from "./runs.js";
 
+/** Which of a run's changes to show. */
 export interface DiffOptions {
   /** Only the changes at or below these paths. */
   paths?: readonly string[] | undefined;

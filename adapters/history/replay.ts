@@ -21,7 +21,7 @@ export interface Replay {
 }
 
 /** Drops every index, cache and view, and builds them again from the events and packs alone. */
-export function replay(project: Project): Replay {
+export function replayStore(project: Project): Replay {
   using store = new Store(project);
   const views = VIEWS.map(({ name }) => name);
   if (store.journal.position() === 0) return { events: 0, runs: 0, blobs: 0, views, dropped_embeddings: [] };

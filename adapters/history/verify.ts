@@ -24,6 +24,7 @@ export interface Verification extends Provenance {
   issues: Issue[];
 }
 
+/** What to hold a record against, beyond its own hashes. */
 export interface VerifyOptions {
   /** A head that was noted earlier. A history that was cut short or rewritten does not have it. */
   expectHead?: string | undefined;

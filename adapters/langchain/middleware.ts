@@ -13,6 +13,7 @@ import type { JournalOptions } from "./options.js";
 import type { Place } from "./places.js";
 import { agentFinished, runInside, runStep, type Within } from "./solo.js";
 
+/** How strictly the middleware enforces the policy. */
 export interface MiddlewareOptions extends JournalOptions {
   /** Refuses the calls that are for `review` too. By default they are recorded, and pass. */
   refuseReview?: boolean | undefined;

@@ -2,6 +2,7 @@ import { describeFailure } from "../../journal/errors.js";
 import type { RunResult } from "../../projections/result.js";
 import type { ProjectOptions } from "../project.js";
 
+/** Where and under which policy an agent is recorded, and who hears of it. */
 export interface JournalOptions extends ProjectOptions {
   /** What the agent was asked to do. By default, the start of its prompt. */
   task?: string | undefined;

@@ -26,6 +26,7 @@ export interface CallDecision extends Decision {
   decisions: Decision[];
 }
 
+/** The policy does not let a tool call through. `decision` names the rule. */
 export class CallRefused extends JournalError {
   readonly decision: CallDecision;
 

@@ -5,6 +5,7 @@ import { type HookSettings, McpHook } from "./hook.js";
 
 export { type CallDecision, CallRefused } from "./hook.js";
 
+/** The policy that judges tool calls, and what it lets through. */
 export interface McpHookOptions extends HookSettings {
   /** The project's folder. By default, the nearest one upward with `agentdiff.yaml` or `.git`. */
   root?: string | undefined;
@@ -12,6 +13,7 @@ export interface McpHookOptions extends HookSettings {
   policy?: string | undefined;
 }
 
+/** Judges MCP tool calls before they are made. */
 export type McpPolicyHook = Pick<McpHook, "evaluate" | "authorize" | "learn" | "forget">;
 
 /** Reads the policy once, so that a call which edits it changes nothing for the calls that follow. */

@@ -22,12 +22,14 @@ export interface EmbeddingOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** The Ollama model that embeds the runs, and where it is. */
 export interface IndexOptions extends EmbeddingOptions {
   /** Embeds every run again, as is needed when the name has come to mean another model. */
   rebuild?: boolean | undefined;
   onProgress?: ((message: string) => void) | undefined;
 }
 
+/** How many runs were embedded, and how many already were. */
 export interface Indexing {
   model: string;
   /** The runs that were embedded now. */

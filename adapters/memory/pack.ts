@@ -6,11 +6,13 @@ import { PACK_DEFAULTS } from "./defaults.js";
 import { openMemory } from "./open.js";
 import { findHits, requireCount, type SearchOptions } from "./search.js";
 
+/** Which runs go into a pack, and how long it may be. */
 export interface PackOptions extends SearchOptions {
   /** The most tokens that the pack may take, by an estimate. */
   budget?: number | undefined;
 }
 
+/** Evidence from past runs as text for a prompt, with the references that it may cite. */
 export interface ContextPack extends Pack {
   /** What was left out, and why. */
   warnings: string[];

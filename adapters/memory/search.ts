@@ -12,6 +12,7 @@ import { openMemory, type StoredMemory } from "./open.js";
 /** A pasted log is searched by its start. */
 const LONGEST_QUERY = 4000;
 
+/** How many runs to find, and how to rank them. */
 export interface SearchOptions {
   /** The most runs to return. */
   limit?: number | undefined;
@@ -28,6 +29,7 @@ export interface SearchOptions {
   onProgress?: ((message: string) => void) | undefined;
 }
 
+/** The runs that a search found, best first. */
 export interface SearchResult {
   hits: Hit[];
   /** What was left out, and why. */

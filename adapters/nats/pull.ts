@@ -23,6 +23,7 @@ import { faultOfRun, joinTeam, type TeamOptions } from "./team.js";
 const WINDOW = 32;
 const POLL_MS = 1000;
 
+/** Where to pull from, and whose runs to accept. */
 export type PullOptions = TeamOptions & TrustOptions;
 
 /** What became of one message, or something that should be known about the stream. */
@@ -31,6 +32,7 @@ export type Arrival =
   | { type: "skipped"; sequence: number; reason: string }
   | { type: "warning"; reason: string };
 
+/** The runs that a pull took in, and the messages that it skipped. */
 export interface PullResult {
   project: string;
   stream: string;

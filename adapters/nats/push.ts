@@ -11,6 +11,7 @@ import { faultOfRun, joinTeam, type TeamOptions } from "./team.js";
 
 const SAVE_EVERY = 32;
 
+/** Where to push to, and what travels with the events. */
 export interface PushOptions extends TeamOptions, ExportOptions {
   /** For a new stream. By default 3 in a cluster, and otherwise 1. */
   replicas?: number | undefined;
@@ -19,6 +20,7 @@ export interface PushOptions extends TeamOptions, ExportOptions {
   onProgress?: ((done: number, total: number) => void) | undefined;
 }
 
+/** The runs that a push sent, and those that it could not. */
 export interface PushResult {
   project: string;
   stream: string;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { JournalError } from "../../journal/errors.js";
+import type { Project } from "../../journal/location.js";
 import type { Decision } from "../../journal/policy.js";
 import { createJudge } from "../../projections/policy/judge.js";
 import { realPathOf } from "../workspace/root.js";
@@ -11,7 +12,7 @@ import { loadPolicy } from "./load.js";
  * `from`, or at the root.
  */
 export async function explainPath(
-  root: string,
+  { root }: Project,
   path: string,
   options: { policy?: string; from?: string } = {},
 ): Promise<Decision> {

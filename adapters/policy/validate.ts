@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { JournalError } from "../../journal/errors.js";
+import type { Project } from "../../journal/location.js";
 import type { Policy } from "../../journal/policy.js";
 import { createJudge } from "../../projections/policy/judge.js";
 import { loadPolicy } from "./load.js";
 
+/** A policy that parsed, with what in it may not do what was meant. */
 export interface ValidPolicy {
   ok: true;
   path: string;
@@ -14,8 +16,11 @@ export interface ValidPolicy {
 }
 
 /** Throws what a run would throw for this policy, and also when there is no file to check. */
-export async function validatePolicy(root: string, file?: string): Promise<ValidPolicy> {
-  const { policy, path } = await loadPolicy(root, file);
+export async function validatePolicy(
+  { root }: Project,
+  options: { policy?: string } = {},
+): Promise<ValidPolicy> {
+  const { policy, path } = await loadPolicy(root, options.policy);
   if (path === null) {
     throw new JournalError("bad-policy", `${root} has no policy file, so the default policy applies.`, {
       hint: 'Write one with "agentdiff policy init", or name one with --policy.',

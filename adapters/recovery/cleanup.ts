@@ -12,11 +12,13 @@ import { GRACE_SECONDS, stopAll } from "../process/stop.js";
 import { isLive } from "../transaction/lease.js";
 import { closeRun, openRun } from "../transaction/start.js";
 
+/** How long processes get to end by themselves. */
 export interface CleanupOptions {
   /** How long a process has between SIGTERM and SIGKILL. */
   graceSeconds?: number | undefined;
 }
 
+/** What became of each process that a run left behind. */
 export interface CleanupResult {
   run_id: string;
   /** The run that records this cleanup. Null if there was nothing to stop. */
@@ -26,7 +28,7 @@ export interface CleanupResult {
 }
 
 /** Stops what a run left running, and what that has started since. A pid that was reused is left alone. */
-export async function cleanup(
+export async function cleanupRun(
   project: Project,
   reference: string,
   { graceSeconds = GRACE_SECONDS }: CleanupOptions = {},

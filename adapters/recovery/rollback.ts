@@ -21,6 +21,7 @@ import { repayLoans } from "./loans.js";
 import { PresentTree } from "./present.js";
 import { recover } from "./recover.js";
 
+/** How to undo the newest rollback. */
 export interface RedoOptions {
   /** Plans without touching the tree. */
   dryRun?: boolean | undefined;
@@ -28,6 +29,7 @@ export interface RedoOptions {
   merge?: boolean | undefined;
 }
 
+/** Which of a run's changes to undo, and how. */
 export interface RollbackOptions extends RedoOptions {
   undo: Undo;
   /** Only the changes at or below these paths, which are absolute or relative to the root. */

@@ -21,6 +21,7 @@ import { bytesKept, type PackUse, surveyPacks, sweepPacks } from "./sweep.js";
 
 export const DEFAULT_KEEP_DAYS = 30;
 
+/** Which content to let expire. */
 export interface GcOptions {
   /** The content of runs that ended longer ago than this expires. */
   keepDays?: number | undefined;
@@ -53,7 +54,7 @@ interface Collection extends Pick<GcResult, "pruned" | "held" | "fits"> {
 }
 
 /** Expires old content and reclaims leftovers. Events are never removed. Captures and rollbacks wait meanwhile. */
-export function gc(project: Project, options: GcOptions = {}): GcResult {
+export function collectGarbage(project: Project, options: GcOptions = {}): GcResult {
   const { keepDays = DEFAULT_KEEP_DAYS, maxSize = Number.POSITIVE_INFINITY, dryRun = false } = options;
   if (!(keepDays >= 0 && maxSize >= 0))
     throw new JournalError("usage", "The days and the size to keep must be numbers from 0 up.", {

@@ -18,6 +18,7 @@ import { foundIn, replaceDatabase, whileLocked, writeHistory } from "./rebuild.j
 import { DAMAGED_FOLDER } from "./repair.js";
 import { salvagePacks } from "./repair-packs.js";
 
+/** The history that came along from a project's old root. */
 export interface RelinkResult {
   old_root: string;
   root: string;
@@ -28,7 +29,7 @@ export interface RelinkResult {
 }
 
 /** Brings along the history of a project that was moved or renamed. */
-export function relink(project: Project, oldRoot: string): RelinkResult {
+export function relinkStore(project: Project, oldRoot: string): RelinkResult {
   using former = formerStore(project, oldRoot);
   using current = new Store(project);
   // In a fixed order, so that two relinks in opposite directions cannot wait for each other.

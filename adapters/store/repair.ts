@@ -11,7 +11,7 @@ import { MANIFEST, type Manifest, newManifest, readManifest } from "../../journa
 import { guardStore, unlessDamaged } from "../../journal/store-errors.js";
 import { assembleHistory, type History } from "../../projections/salvage.js";
 import { verify } from "../history/verify.js";
-import { gc } from "./gc.js";
+import { collectGarbage } from "./gc.js";
 import { type LostContent, recordLosses } from "./losses.js";
 import { foundIn, replaceDatabase, whileLocked, writeHistory } from "./rebuild.js";
 import { type FormerIndex, salvagePacks } from "./repair-packs.js";
@@ -31,7 +31,7 @@ export interface RepairResult {
 }
 
 /** Makes a damaged store whole. It keeps the damaged files aside, and saves each run whose events verify. */
-export function repair(project: Project): RepairResult {
+export function repairStore(project: Project): RepairResult {
   const directory = storeDirectory(project);
   const untouched = { repaired: false, kept_at: null, saved: [], lost: [], lost_content: [], notes: [] };
   if (!existsSync(directory)) return untouched;
@@ -47,7 +47,7 @@ export function repair(project: Project): RepairResult {
 /** Beyond what `verify` checks, `gc` must be able to list every captured folder. */
 function isSound(project: Project): boolean {
   const everything = { keepDays: Number.POSITIVE_INFINITY, dryRun: true };
-  return Boolean(unlessDamaged(() => verify(project).ok && gc(project, everything)));
+  return Boolean(unlessDamaged(() => verify(project).ok && collectGarbage(project, everything)));
 }
 
 function rebuild(project: Project, directory: string): RepairResult {

@@ -11,6 +11,7 @@ import { orphanedRoots } from "./orphans.js";
 import { DAMAGED_FOLDER } from "./repair.js";
 import { sizeWarning } from "./size-warning.js";
 
+/** How much a store holds, and what in it needs care. */
 export interface StoreStatus {
   root: string;
   directory: string;

@@ -9,6 +9,7 @@ import type { Recorder } from "./recorder.js";
 import { chooseLauncher, type Launcher, type RuntimeOptions } from "./runtime.js";
 import { type Opening, startRun } from "./start.js";
 
+/** How a command is run and judged. */
 export interface RunOptions extends RuntimeOptions {
   /** What the agent was asked to do. */
   task?: string | undefined;

@@ -22,4 +22,5 @@ export const TRANSCRIPT_FORMATS = [
   "otlp-genai",
 ] as const;
 
+/** A kind of transcript file that can be read. */
 export type TranscriptFormat = (typeof TRANSCRIPT_FORMATS)[number];

@@ -12,6 +12,7 @@ import { closeRun, openRun } from "../transaction/start.js";
 import { nameOf } from "./bytes.js";
 import { readTranscript, type Transcript, type TranscriptFormat } from "./read.js";
 
+/** How to read a transcript, and what to call its run. */
 export interface ImportOptions {
   /** By default, the file's own is detected. */
   format?: TranscriptFormat | "auto" | undefined;
@@ -19,6 +20,7 @@ export interface ImportOptions {
   task?: string | undefined;
 }
 
+/** The run that a transcript became. */
 export interface TranscriptImport {
   run_id: string;
   /** False if the store held this transcript already, as `run_id`. */

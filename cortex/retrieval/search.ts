@@ -6,6 +6,7 @@ import { conceptsOf } from "./concepts.js";
 import type { Question } from "./question.js";
 import { fuse, type Neighbour } from "./similarity.js";
 
+/** A run that a search found, and why. */
 export interface Hit {
   card: Card;
   /** From 0 to 1, and comparable only within one search. A run that the question points at has 1. */

@@ -3,6 +3,7 @@ import { actionSchema, decisionSchema, policySchema } from "../policy.js";
 import { blastRadiusSchema, limitViolationSchema } from "./score.js";
 
 export const runKindSchema = z.enum(["command", "session", "import", "rollback", "ask", "cleanup"]);
+/** What a run records. */
 export type RunKind = z.infer<typeof runKindSchema>;
 
 const scopeSchema = z.object({

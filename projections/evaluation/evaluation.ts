@@ -8,6 +8,7 @@ import { failed } from "../rundiff/results.js";
 import { type Call, foldTranscript } from "../transcript.js";
 import { findLoops, findRedundant, type Loop, type RedundantCall } from "./repetition.js";
 
+/** What a run was meant to change, and how clean it must be to pass. */
 export interface EvaluateOptions {
   /** Globs of the paths that the task was about. By default, the paths that the run's policy allows. */
   targets?: readonly string[] | undefined;

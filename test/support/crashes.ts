@@ -3,7 +3,16 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
-import { gc, listRuns, recoverRun, redo, relink, repair, rollback, verify } from "../../adapters/index.js";
+import {
+  collectGarbage,
+  listRuns,
+  recoverRun,
+  redo,
+  relinkStore,
+  repairStore,
+  rollback,
+  verify,
+} from "../../adapters/index.js";
 import { AGENTDIFF, snapshot } from "./project.js";
 import { asOrdinaryUser, flipBit, giveAway, makeStore, record } from "./stores.js";
 
@@ -39,7 +48,7 @@ export const SCENARIOS = {
       expect(Object.values(made.snapshot()), "a moved file is in one place at least").toContain(
         before["src/b"],
       );
-      gc(made.project);
+      collectGarbage(made.project);
       expect([(await undoAll(made.project, run)).conflicts, made.snapshot()]).toEqual([[], before]);
       redoAll(made.project);
       expect([made.snapshot(), made.issues()]).toEqual([after, []]);
@@ -72,11 +81,11 @@ export const SCENARIOS = {
     const run = await made.record(EDIT);
     writeFileSync(join(made.directory, "packs/left.tmp"), "left");
     const restore = made.checkpoint();
-    const { content_bytes } = gc(made.project);
+    const { content_bytes } = collectGarbage(made.project);
     restore();
     const check = async () => {
       expect(made.issues()).toEqual([]);
-      expect(Math.abs(gc(made.project).content_bytes - content_bytes)).toBeLessThan(30);
+      expect(Math.abs(collectGarbage(made.project).content_bytes - content_bytes)).toBeLessThan(30);
       expect([(await undoAll(made.project, run)).conflicts, made.snapshot()]).toEqual([[], before]);
       expect(made.issues()).toEqual([]);
     };
@@ -92,7 +101,7 @@ export const SCENARIOS = {
     flipBit(pack, readFileSync(pack).length - 6);
     // What is damaged cannot verify until a repair has come to its end.
     const check = async () => {
-      repair(made.project);
+      repairStore(made.project);
       expect([made.issues(), made.runIds()]).toEqual([[], [run]]);
       const { conflicts } = await undoAll(made.project, run);
       expect([conflicts, made.snapshot()]).toEqual([[], before]);
@@ -110,7 +119,7 @@ export const SCENARIOS = {
     const newer = await made.record("rm a");
     const check = async () => {
       expect([made.issues(), verify(former).issues]).toEqual([[], []]);
-      if (listRuns(former).length > 0) relink(made.project, former.root);
+      if (listRuns(former).length > 0) relinkStore(made.project, former.root);
       expect(made.runIds()).toEqual([newer, older]);
       for (const run of [newer, older]) await undoAll(made.project, run);
       expect([made.snapshot(), made.issues()]).toEqual([before, []]);
@@ -125,7 +134,7 @@ function running(made) {
     expect(made.issues()).toEqual([]);
     const run = made.runIds().find((id) => !earlier.includes(id));
     if (run) {
-      gc(made.project);
+      collectGarbage(made.project);
       await recoverRun(made.project, run);
       await undoAll(made.project, run);
     }

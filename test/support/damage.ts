@@ -4,7 +4,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { JournalError, listRuns, readEvents, repair, rollback, verify } from "../../adapters/index.js";
+import { JournalError, listRuns, readEvents, repairStore, rollback, verify } from "../../adapters/index.js";
 import { closeRun, openRun } from "../../adapters/transaction/start.js";
 import { Store } from "../../journal/store.js";
 import { makeStore } from "./stores.js";
@@ -105,7 +105,7 @@ export async function sweepDamage(count, repairEvery) {
     if (!sound && !repairing) continue;
     if (repairing) {
       repairs++;
-      const { saved, lost } = repair(project);
+      const { saved, lost } = repairStore(project);
       for (const id of saved) expect(hashesOf(id), label).toEqual(hashes.get(id));
       expect(runIds(), label).toEqual(ids.filter((id) => saved.includes(id)));
       if (kind !== "cut short") expect(saved.length + lost.length, label).toBe(ids.length);

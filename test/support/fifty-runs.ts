@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { gc, listRuns, rollback } from "../../adapters/index.js";
+import { collectGarbage, listRuns, rollback } from "../../adapters/index.js";
 import { AGENTDIFF } from "./project.js";
 import { makeStore } from "./stores.js";
 
@@ -32,7 +32,7 @@ export async function fiftyRuns(megabytes) {
   for (let run = 0; run < 46; run++) await made.record("true");
   expect(made.packBytes()).toBeGreaterThan(4 * size);
 
-  expect(gc(made.project).pruned).toEqual([]);
+  expect(collectGarbage(made.project).pruned).toEqual([]);
   expect(made.packBytes()).toBeLessThan(1.01 * size);
   expect(listRuns(made.project, { limit: 50 }).filter(({ status }) => status === "interrupted")).toHaveLength(
     1,

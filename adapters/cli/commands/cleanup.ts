@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { GRACE_SECONDS } from "../../process/stop.js";
 import { findProject } from "../../project.js";
-import { type CleanupResult, cleanup } from "../../recovery/cleanup.js";
+import { type CleanupResult, cleanupRun } from "../../recovery/cleanup.js";
 import { EXIT } from "../exit.js";
 import { type CommonOptions, defineCommand, nonNegativeNumber, present } from "../options.js";
 import { escapeLine, type Paint } from "../terminal.js";
@@ -22,7 +22,7 @@ export function register(program: Command): void {
       GRACE_SECONDS,
     )
     .action(async (run: string, flags: CommonOptions & { gracePeriod: number }) => {
-      const result = await cleanup(findProject(flags), run, { graceSeconds: flags.gracePeriod });
+      const result = await cleanupRun(findProject(flags), run, { graceSeconds: flags.gracePeriod });
       if (!result.ok) process.exitCode = EXIT.failure;
       present(flags, result, cleanupLines);
     });

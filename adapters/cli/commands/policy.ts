@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { explainPath, explainProgram } from "../../policy/explain.js";
 import { initPolicy } from "../../policy/init.js";
 import { validatePolicy } from "../../policy/validate.js";
+import { findProject } from "../../project.js";
 import { findRoot } from "../../workspace/root.js";
 import { type CommonOptions, defineCommand, present } from "../options.js";
 import { ACTION_STYLES } from "../summaries/run.js";
@@ -42,25 +43,22 @@ function init(options: CommonOptions & { output?: string; force?: boolean }): vo
 }
 
 async function validate(options: CommonOptions & { policy?: string }): Promise<void> {
-  present(
-    options,
-    await validatePolicy(findRoot(options.root), options.policy),
-    ({ path, warnings }, paint) => [
-      `${paint("green", "Policy is valid:")} ${escapeLine(path)}`,
-      ...warnings.map((warning) => `${paint("yellow", "warning:")} ${escapeLine(warning)}`),
-    ],
-  );
+  present(options, await validatePolicy(findProject(options), options), ({ path, warnings }, paint) => [
+    `${paint("green", "Policy is valid:")} ${escapeLine(path)}`,
+    ...warnings.map((warning) => `${paint("yellow", "warning:")} ${escapeLine(warning)}`),
+  ]);
 }
 
 async function explain(
   subject: string,
   options: CommonOptions & { policy?: string; program?: boolean },
 ): Promise<void> {
-  const root = findRoot(options.root);
+  const project = findProject(options);
+  const { root } = project;
   const from = options.root === undefined ? process.cwd() : root;
   const result = options.program
     ? await explainProgram(root, subject, options)
-    : await explainPath(root, subject, { policy: options.policy, from });
+    : await explainPath(project, subject, { policy: options.policy, from });
   present(options, result, (decision, paint) => [
     `${paint(ACTION_STYLES[decision.action], decision.action)} ${escapeLine(decision.subject)}`,
     `Rule:   ${decision.rule}`,

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { shellQuote } from "../../../projections/shell-quote.js";
 import { counted } from "../../../projections/units.js";
-import { replay } from "../../history/replay.js";
+import { replayStore } from "../../history/replay.js";
 import { findProject } from "../../project.js";
 import { type CommonOptions, defineCommand, present } from "../options.js";
 
@@ -12,7 +12,7 @@ export function register(program: Command): void {
     "drop every index and view, and rebuild them from the events",
     "agentdiff replay",
   ).action((flags: CommonOptions) =>
-    present(flags, replay(findProject(flags)), ({ events, runs, blobs, views, dropped_embeddings }) => [
+    present(flags, replayStore(findProject(flags)), ({ events, runs, blobs, views, dropped_embeddings }) => [
       `Replayed ${counted(events, "event")} of ${counted(runs, "run")}, and indexed ${counted(blobs, "blob")}.`,
       `Rebuilt views: ${views.join(", ")}`,
       ...dropped_embeddings.map(

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { parseBytes } from "../../../projections/units.js";
 import { findProject } from "../../project.js";
-import { DEFAULT_KEEP_DAYS, type GcOptions, gc } from "../../store/gc.js";
-import { relink } from "../../store/relink.js";
-import { repair } from "../../store/repair.js";
+import { collectGarbage, DEFAULT_KEEP_DAYS, type GcOptions } from "../../store/gc.js";
+import { relinkStore } from "../../store/relink.js";
+import { repairStore } from "../../store/repair.js";
 import { storeStatus } from "../../store/status.js";
 import { type CommonOptions, defineCommand, nonNegativeNumber, present } from "../options.js";
 import { gcLines, relinkLines, repairLines, statusLines } from "../summaries/store.js";
@@ -34,21 +34,23 @@ export function register(program: Command): void {
     )
     .option("--max-size <size>", "then expire the oldest until the content fits, such as 500MB", size)
     .option("--dry-run", "show what would go, and change nothing")
-    .action((flags: CommonOptions & GcOptions) => present(flags, gc(findProject(flags), flags), gcLines));
+    .action((flags: CommonOptions & GcOptions) =>
+      present(flags, collectGarbage(findProject(flags), flags), gcLines),
+    );
   defineCommand(
     store,
     "relink <old-root>",
     "bring along the history of a moved or renamed project",
     "agentdiff store relink ~/old/name",
   ).action((oldRoot: string, flags: CommonOptions) =>
-    present(flags, relink(findProject(flags), oldRoot), relinkLines),
+    present(flags, relinkStore(findProject(flags), oldRoot), relinkLines),
   );
   defineCommand(
     store,
     "repair",
     "save all that verifies from a damaged store",
     "agentdiff store repair",
-  ).action((flags: CommonOptions) => present(flags, repair(findProject(flags)), repairLines));
+  ).action((flags: CommonOptions) => present(flags, repairStore(findProject(flags)), repairLines));
 }
 
 function size(text: string): number {

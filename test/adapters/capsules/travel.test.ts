@@ -8,7 +8,7 @@ import { importCapsule } from "../../../adapters/capsules/import.js";
 import { verifyCapsule } from "../../../adapters/capsules/verify.js";
 import { diffRun } from "../../../adapters/history/diff.js";
 import { inspectRun } from "../../../adapters/history/inspect.js";
-import { replay } from "../../../adapters/history/replay.js";
+import { replayStore } from "../../../adapters/history/replay.js";
 import { verify } from "../../../adapters/history/verify.js";
 import { exportKey } from "../../../adapters/keys/keys.js";
 import { recoverRun } from "../../../adapters/recovery/recover.js";
@@ -86,7 +86,7 @@ describe("an ordinary run", () => {
     expect(importCapsule(other, plain)).toMatchObject({ run_id: id, imported: true, trusted: true });
     const length = lengthOf(other);
     expect(importCapsule(other, plain)).toMatchObject({ imported: false, added: 0 });
-    replay(other);
+    replayStore(other);
     expect(verify(other)).toMatchObject({ ok: true, trusted: true });
     expect(inspectRun(other, id).result.blast_radius).toEqual(inspectRun(project, id).result.blast_radius);
     expect(diffRun(other, id).files[0]?.omitted).toBe("the content is not in the store");
@@ -105,7 +105,7 @@ describe("an ordinary run", () => {
     importCapsule(other, exported(project, id, true).path);
     const packs = join(storeDirectory(other), "packs");
     for (const name of readdirSync(packs)) rmSync(join(packs, name));
-    replay(other);
+    replayStore(other);
     expect(verify(other, id).issues).toEqual([{ path: id, reason: expect.stringContaining("came with it") }]);
   });
 

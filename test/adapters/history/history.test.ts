@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { followRuns } from "../../../adapters/history/events.js";
-import { diffRun, inspectRun, listRuns, readEvents, replay, verify } from "../../../adapters/index.js";
+import { diffRun, inspectRun, listRuns, readEvents, replayStore, verify } from "../../../adapters/index.js";
 import { sha256 } from "../../../journal/hash.js";
 import { Store } from "../../../journal/store.js";
 import { resultOf } from "../../../projections/result.js";
@@ -123,7 +123,7 @@ test("replayed equals live", async () => {
     bench.withStore(({ database }) => {
       for (const table of ["spans", "keys", "blobs", "views", "stats"]) database.clear(table);
     });
-    expect(replay(bench.project).runs).toBe(live.length);
+    expect(replayStore(bench.project).runs).toBe(live.length);
     expect(outputs()).toEqual(live);
 
     using store = new Store(bench.project);

@@ -6,7 +6,7 @@ import {
   inspectRun,
   listSteps,
   redo,
-  replay,
+  replayStore,
   rollback,
   runCommand,
 } from "../../../adapters/index.js";
@@ -125,7 +125,7 @@ test("blame spans runs, follows renames, shows rollbacks, skips imported runs an
     renamed_from: "src/b.txt",
   });
   const all = who(".");
-  replay(located);
+  replayStore(located);
   expect(who(".", { limit: 3 })).toEqual(all.slice(0, 3));
   expect(who("sr")).toEqual([]);
   using store = new Store(located);

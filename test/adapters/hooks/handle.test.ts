@@ -10,7 +10,7 @@ import {
   listRuns,
   listSteps,
   readEvents,
-  replay,
+  replayStore,
   rollback,
   verify,
 } from "../../../adapters/index.js";
@@ -72,7 +72,7 @@ test("a conversation is one run, through compaction, and a resumed one is linked
   await fire("UserPromptSubmit", { prompt: "Add\n b" });
   await step("1", "touch src/b");
   await fire("SessionStart", { source: "compact" });
-  replay(located);
+  replayStore(located);
   await step("2", "touch src/c");
   const response = (id, output_tokens) => ({
     message: { id, usage: { input_tokens: 10, cache_read_input_tokens: 5, output_tokens } },

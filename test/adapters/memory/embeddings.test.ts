@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { indexMemory, replay } from "../../../adapters/index.js";
+import { indexMemory, replayStore } from "../../../adapters/index.js";
 import { FIX_LOGIN, LEAK_ENV, makeMemory, TOKEN } from "../../support/memory.js";
 
 /** Stands in for an embedding model that knows three subjects. */
@@ -48,7 +48,7 @@ test("embeddings are added once, find what words cannot, and are missed aloud", 
   expect((await memory.search("login", options)).warnings).toEqual([expect.stringContaining("--rebuild")]);
   expect(await index({ rebuild: true })).toMatchObject({ embedded: 2 });
 
-  expect(replay(memory.project).dropped_embeddings).toEqual(["tiny"]);
+  expect(replayStore(memory.project).dropped_embeddings).toEqual(["tiny"]);
   expect(await memory.search("login", options)).toMatchObject({
     hits: [{ card: { run_id: login } }],
     warnings: [expect.stringMatching(/missing for 2 of 2 runs/)],

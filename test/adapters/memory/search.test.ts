@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { importCapsule } from "../../../adapters/capsules/import.js";
-import { replay } from "../../../adapters/history/replay.js";
+import { replayStore } from "../../../adapters/history/replay.js";
 import { exportKey, trustKeys, untrustKey } from "../../../adapters/keys/keys.js";
 import { memoryStats } from "../../../adapters/memory/stats.js";
 import { generateSkill } from "../../../adapters/skills/skills.js";
@@ -110,7 +110,7 @@ describe("a short history", () => {
   test("replay gives the same hits and the same pack", async () => {
     const look = async () => [await memory.search("login parser cache"), await memory.pack("the cache")];
     const before = await look();
-    expect(replay(memory.project).views).toContain("memory-terms");
+    expect(replayStore(memory.project).views).toContain("memory-terms");
     expect(await look()).toEqual(before);
   });
 });

@@ -15,7 +15,12 @@ describe("init", () => {
       const { path } = initPolicy(root, { output: join(root, name) });
       const policy = defaultPolicy();
       policy.filesystem.allow_write = ["src/**", "test/**", "tests/**"];
-      expect(await validatePolicy(root, path)).toEqual({ ok: true, path, warnings: [], policy });
+      expect(await validatePolicy({ root }, { policy: path })).toEqual({
+        ok: true,
+        path,
+        warnings: [],
+        policy,
+      });
     },
   );
 
@@ -38,7 +43,7 @@ describe("init", () => {
       expect(() => initPolicy(project.root)).toThrow(`${name} already exists`);
       expect(project.snapshot()).toEqual(before);
       initPolicy(project.root, { force: true });
-      expect((await validatePolicy(project.root)).ok).toBe(true);
+      expect((await validatePolicy(project)).ok).toBe(true);
     },
   );
 
@@ -55,11 +60,11 @@ describe("init", () => {
 
 test("validate needs a file, and warns of rules that do less than they seem to", async () => {
   const project = makeProject({ "src/a": "", Makefile: "" });
-  await expect(validatePolicy(project.root)).rejects.toThrow("no policy file");
+  await expect(validatePolicy(project)).rejects.toThrow("no policy file");
   project.write({
     "agentdiff.yaml": 'version: 1\nfilesystem: {allow_write: [src, Makefile], deny: [Makefile, ".git/**"]}',
   });
-  expect((await validatePolicy(project.root)).warnings).toEqual([
+  expect((await validatePolicy(project)).warnings).toEqual([
     expect.stringContaining('Write "src/**"'),
     expect.stringContaining(".env is not denied"),
     expect.stringContaining('"Makefile" in filesystem.allow_write never applies'),
@@ -71,13 +76,13 @@ test("explain judges the path that a write would reach", async () => {
   project.sh("ln -s src link");
   const policy = join(project.root, "ci/p.yaml");
   for (const path of ["./src/new/a", "ci/../src/new/a/", join(project.root, "link/new/a")]) {
-    expect(await explainPath(project.root, path, { policy })).toMatchObject({
+    expect(await explainPath(project, path, { policy })).toMatchObject({
       subject: "src/new/a",
       action: "allow",
     });
   }
-  expect((await explainPath(project.root, "ci/p.yaml", { policy })).rule).toBe("builtin.policy_file");
-  await expect(explainPath(project.root, "../a")).rejects.toThrow("not a path below the root");
+  expect((await explainPath(project, "ci/p.yaml", { policy })).rule).toBe("builtin.policy_file");
+  await expect(explainPath(project, "../a")).rejects.toThrow("not a path below the root");
 });
 
 test("the commands work from a subfolder, and a bad policy is one line and exit 2", () => {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { expect, test } from "vitest";
 import { identify, isAlive } from "../../../adapters/process/identity.js";
-import { cleanup } from "../../../adapters/recovery/cleanup.js";
+import { cleanupRun } from "../../../adapters/recovery/cleanup.js";
 import { closeRun, openRun } from "../../../adapters/transaction/start.js";
 import { Store } from "../../../journal/store.js";
 import { AGENTDIFF, makeProject } from "../../support/project.js";
@@ -52,7 +52,7 @@ test("a process that has a survivor's pid but not its start time is left alone",
     { execution: "ok" },
   );
   store.release();
-  expect(outcomes(await cleanup({ root, home }, "latest"))).toEqual(["gone"]);
+  expect(outcomes(await cleanupRun({ root, home }, "latest"))).toEqual(["gone"]);
   expect(isAlive(identify(bystander.pid))).toBe(true);
   bystander.kill();
 });
@@ -69,7 +69,7 @@ test("a live run is refused; once its wrapper is killed, cleanup stops the agent
   await expect
     .poll(() => project.cli("events", "latest").stdout, { timeout: 30_000 })
     .toContain("process.started");
-  await expect(cleanup({ root: project.root, home: project.store }, "latest")).rejects.toThrow(
+  await expect(cleanupRun({ root: project.root, home: project.store }, "latest")).rejects.toThrow(
     "still running",
   );
   wrapper.kill("SIGKILL");

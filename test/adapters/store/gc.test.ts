@@ -3,13 +3,13 @@ import { existsSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync 
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import {
+  collectGarbage,
   diffRun,
-  gc,
   inspectRun,
   listRuns,
   readEvents,
   redo,
-  replay,
+  replayStore,
   rollback,
   storeStatus,
   verify,
@@ -39,9 +39,9 @@ test("old content expires and its events stay, while a recent run can still be u
   const recent = await record("rm -r src .env");
   const [events, listing, size] = [readEvents(project, old), listRuns(project), packBytes()];
 
-  const planned = gc(project, { dryRun: true });
+  const planned = collectGarbage(project, { dryRun: true });
   expect([planned.pruned, packBytes(), verify(project, old).pruned]).toEqual([[old], size, false]);
-  const done = gc(project);
+  const done = collectGarbage(project);
   expect(done).toMatchObject({
     pruned: [old],
     content_bytes: packBytes(),
@@ -57,7 +57,7 @@ test("old content expires and its events stay, while a recent run can still be u
   ]);
   await rollback(project, recent, { undo: "all" });
   expect(snapshot()).toEqual(before);
-  expect(gc(project)).toMatchObject({ pruned: [], reclaimed_bytes: 0 });
+  expect(collectGarbage(project)).toMatchObject({ pruned: [], reclaimed_bytes: 0 });
 });
 
 test("replay after gc gives the same output", async () => {
@@ -66,10 +66,10 @@ test("replay after gc gives the same output", async () => {
   await record("echo three > a");
   daysPass(31);
   await record("echo four > b");
-  gc(project);
+  collectGarbage(project);
   const output = () => runIds().map((id) => [inspectRun(project, id), diffRun(project, id)]);
   const before = output();
-  replay(project);
+  replayStore(project);
   expect(output()).toEqual(before);
 });
 
@@ -78,9 +78,9 @@ test("the stat cache stops vouching for expired content, and goes on vouching fo
   // A file that has only just changed is never vouched for.
   daysPass(1);
   await record("true");
-  gc(project);
+  collectGarbage(project);
   expect(inspectRun(project, await record("true")).metadata.baseline?.counts.read).toBe(0);
-  expect(gc(project, { keepDays: 0 }).content_bytes).toBe(0);
+  expect(collectGarbage(project, { keepDays: 0 }).content_bytes).toBe(0);
   await rollback(project, await record("rm src/a"), { undo: "all" });
   expect(read("src/a")).toBe("precious");
 });
@@ -89,7 +89,10 @@ test("--max-size expires the oldest until the rest fits, by stored and not by ra
   const { project, record, packBytes } = makeStore({ zeros: Buffer.alloc(8 * MB) });
   const runs = [];
   for (const _ of [1, 2, 3, 4]) runs.push(await record(noise("data")));
-  expect(gc(project, { maxSize: 3.5 * MB })).toMatchObject({ pruned: [runs[1], runs[0]], fits: true });
+  expect(collectGarbage(project, { maxSize: 3.5 * MB })).toMatchObject({
+    pruned: [runs[1], runs[0]],
+    fits: true,
+  });
   expect(packBytes()).toBeLessThan(3.5 * MB);
   expect((await rollback(project, runs[3], { undo: "all" })).ok).toBe(true);
   expect((await rollback(project, runs[2], { undo: "all" })).ok).toBe(true);
@@ -104,7 +107,7 @@ test("a live and an interrupted run keep their baselines, whatever the limits", 
   using live = await beginRun(project);
   sh("rm b");
 
-  const result = gc(project, { keepDays: 0, maxSize: 0 });
+  const result = collectGarbage(project, { keepDays: 0, maxSize: 0 });
   expect(result).toMatchObject({ pruned: [], fits: false });
   expect(result.held.map(({ run_id }) => run_id)).toEqual([live.id, interrupted.id]);
   await live.capture("after");
@@ -120,10 +123,10 @@ test("a standing rollback can be redone under any size limit, until it is older 
   const run = await record(`echo after > a; ${noise("new")}`);
   const after = snapshot();
   await rollback(project, run, { undo: "all" });
-  expect(gc(project, { maxSize: 0 }).pruned).toEqual([run]);
+  expect(collectGarbage(project, { maxSize: 0 }).pruned).toEqual([run]);
   expect([redo(project).ok, snapshot()]).toEqual([true, after]);
   daysPass(31);
-  expect(gc(project)).toMatchObject({ pruned: runIds().slice(0, 2), content_bytes: 0 });
+  expect(collectGarbage(project)).toMatchObject({ pruned: runIds().slice(0, 2), content_bytes: 0 });
 });
 
 test("what an event of a later release may refer to is kept, also through a blob", () => {
@@ -145,7 +148,7 @@ test("what an event of a later release may refer to is kept, also through a blob
   };
   store.journal.adopt(stream, [Buffer.from(JSON.stringify(envelope))]);
   store.release();
-  expect(gc(project, { keepDays: 0 }).held).toEqual([
+  expect(collectGarbage(project, { keepDays: 0 }).held).toEqual([
     { run_id: stream, reason: "a later release wrote events in it" },
   ]);
   expect(store.content.read(inner).toString()).toBe("inner");
@@ -189,7 +192,7 @@ test("leftovers go, and a store that may still be in the making stays", async ()
   for (const folder of [abandoned, fresh]) mkdirSync(folder);
   utimesSync(abandoned, 0, 0);
 
-  expect(gc(project)).toMatchObject({ leftovers: 4, pruned: [] });
+  expect(collectGarbage(project)).toMatchObject({ leftovers: 4, pruned: [] });
   expect([...files, abandoned, fresh].filter(existsSync)).toEqual([fresh]);
   expect([packs(), issues(), store.database.get("views", staleView)]).toEqual([inUse, [], undefined]);
 });
@@ -197,7 +200,7 @@ test("leftovers go, and a store that may still be in the making stays", async ()
 test("many small packs become one", async () => {
   const { project, record, packs, issues } = makeStore();
   for (let run = 0; run < 17; run++) await record(`echo ${run} > a`);
-  gc(project);
+  collectGarbage(project);
   expect([packs().length, issues()]).toEqual([1, []]);
 });
 
@@ -208,14 +211,18 @@ test("missing is not pruned, and nothing is removed on the word of a damaged sto
   const bytes = readFileSync(baseline);
   rmSync(baseline);
   expect(verify(project, run)).toMatchObject({ ok: false, pruned: false, issues: [{ path: "src/a" }] });
-  expect(() => gc(project, { maxSize: 0 })).toThrow(/is missing/);
+  expect(() => collectGarbage(project, { maxSize: 0 })).toThrow(/is missing/);
   writeFileSync(baseline, bytes);
   expect(verify(project, run)).toMatchObject({ ok: true, pruned: false });
 });
 
 test("the commands show the size, warn past a limit, and refuse a size that is none", () => {
   const { project, cli, json, env, store } = makeStore({ data: randomBytes(MB) });
-  expect([gc(project).pruned, storeStatus(project).exists, existsSync(store)]).toEqual([[], false, false]);
+  expect([collectGarbage(project).pruned, storeStatus(project).exists, existsSync(store)]).toEqual([
+    [],
+    false,
+    false,
+  ]);
   Object.assign(env, { AGENTDIFF_STORE_WARN_SIZE: "2MB" });
   expect(cli("run", "--", "true").stderr).toBe("");
   expect(cli("run", "--", "sh", "-c", noise("more")).stderr).toMatch(

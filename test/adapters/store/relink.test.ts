@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listRuns, relink, rollback, verify } from "../../../adapters/index.js";
+import { listRuns, relinkStore, rollback, verify } from "../../../adapters/index.js";
 import { AGENTDIFF, runProgram, snapshot } from "../../support/project.js";
 import { beginRun, makeStore, record } from "../../support/stores.js";
 
@@ -35,7 +35,7 @@ test("where the new root has runs already, both histories can be undone, secrets
   const heads = [verify(old.project, run).head, verify(project, newer).head];
   symlinkSync(project.root, old.root);
 
-  expect(relink(project, old.root)).toMatchObject({ runs: 1, merged: true });
+  expect(relinkStore(project, old.root)).toMatchObject({ runs: 1, merged: true });
   expect(listRuns(project).map(({ run_id }) => run_id)).toEqual([newer, run]);
   expect([run, newer].map((id) => verify(project, id).head)).toEqual(heads);
   expect(verify(project)).toMatchObject({ ok: true, signed: true });
@@ -47,7 +47,7 @@ test("a deleted secret returns even if the two stores had different keys", async
   const { old, run, before, project } = await renamedProject("rm .env");
   rmSync(join(old.store, "secret.key"));
   await record(project, "true");
-  relink(project, old.root);
+  relinkStore(project, old.root);
   await rollback(project, run, { undo: "all" });
   expect([snapshot(project.root), verify(project).issues]).toEqual([before, []]);
 });
@@ -56,14 +56,14 @@ test("a wrong root, a live run and a damaged store are refused, and nothing move
   const { project: former, root, base, store, record: recordThere, packs, directory } = makeStore({ a: "a" });
   await recordThere("rm a");
   const project = { root: base, home: store };
-  expect(() => relink(project, join(base, "never"))).toThrow(/holds no store for/);
-  expect(() => relink(former, root)).toThrow(/root already/);
+  expect(() => relinkStore(project, join(base, "never"))).toThrow(/holds no store for/);
+  expect(() => relinkStore(former, root)).toThrow(/root already/);
   {
     using _ = await beginRun(former);
-    expect(() => relink(project, root)).toThrow(/still running/);
+    expect(() => relinkStore(project, root)).toThrow(/still running/);
   }
   await record(project, "true");
   rmSync(packs()[0]);
-  expect(() => relink(project, root)).toThrow(/fails verification, so nothing was merged/);
+  expect(() => relinkStore(project, root)).toThrow(/fails verification, so nothing was merged/);
   expect([existsSync(directory), listRuns(project).length]).toEqual([true, 1]);
 });

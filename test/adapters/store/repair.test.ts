@@ -3,11 +3,11 @@ import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "nod
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import {
-  gc,
+  collectGarbage,
   inspectRun,
   listRuns,
-  repair,
-  replay,
+  repairStore,
+  replayStore,
   rollback,
   storeStatus,
   verify,
@@ -19,10 +19,10 @@ import { beginRun, flipBit, makeStore, spoil } from "../../support/stores.js";
 /** After a repair the store verifies, and a new run can be undone in full. */
 async function expectHealthy({ project, issues, snapshot, record }) {
   expect(issues()).toEqual([]);
-  expect(repair(project).repaired).toBe(false);
+  expect(repairStore(project).repaired).toBe(false);
   const before = snapshot();
   const run = await record("find . -mindepth 1 -delete");
-  gc(project);
+  collectGarbage(project);
   await rollback(project, run, { undo: "all" });
   expect([snapshot(), issues()]).toEqual([before, []]);
 }
@@ -66,7 +66,7 @@ test.each([
   await made.record("echo b > b");
   damage(made.database);
   expect(made.runIds).toThrow(/is (empty|missing)/);
-  expect(repair(made.project)).toMatchObject({ saved: [], notes: [expect.stringMatching(/no trace/)] });
+  expect(repairStore(made.project)).toMatchObject({ saved: [], notes: [expect.stringMatching(/no trace/)] });
   await expectHealthy(made);
 });
 
@@ -74,7 +74,7 @@ test("without its header, a database gives back every run, and the same head", a
   const made = await makeHistory();
   const [listing, { head }] = [listRuns(made.project), verify(made.project)];
   writeFileSync(made.database, readFileSync(made.database).fill(0, 0, 8192));
-  expect(repair(made.project)).toMatchObject({ lost: [], lost_content: [] });
+  expect(repairStore(made.project)).toMatchObject({ lost: [], lost_content: [] });
   expect([listRuns(made.project), verify(made.project).head]).toEqual([listing, head]);
   await expectHealthy(made);
 });
@@ -86,7 +86,7 @@ test("an older copy of the database is no shorter history", async () => {
   await made.record("touch b");
   writeFileSync(made.database, older);
   expect(made.runIds).toThrow(/lacks its latest commits/);
-  expect(repair(made.project).saved).toHaveLength(1);
+  expect(repairStore(made.project).saved).toHaveLength(1);
 });
 
 test("a run with a damaged event is named as lost, and the others are saved", async () => {
@@ -113,7 +113,7 @@ test("a damaged store stream is made again from the runs, in their order", async
   const ids = made.runIds();
   spoil(made.database, `run.opened ${ids[2]}`);
   spoil(made.database, `run.sealed ${ids[1]}`);
-  expect(repair(made.project).lost).toEqual([]);
+  expect(repairStore(made.project).lost).toEqual([]);
   expect(made.runIds()).toEqual(ids);
   expect(verify(made.project, ids[1])).toMatchObject({ ok: true, signed: false });
 });
@@ -129,7 +129,7 @@ test.each([
   damage(pack);
   const damaged = readFileSync(pack);
 
-  const { lost, lost_content, kept_at } = repair(made.project);
+  const { lost, lost_content, kept_at } = repairStore(made.project);
   expect([lost, lost_content]).toEqual([[], [{ run_id: run, paths: ["b"] }]]);
   expect(readFileSync(join(kept_at, basename(pack))).equals(damaged)).toBe(true);
   const { integrity, result } = inspectRun(made.project, run);
@@ -144,9 +144,9 @@ test("files whose only backup was in a deleted pack are backed up again", async 
   const made = makeStore({ "src/a": "a" });
   await made.record("true");
   for (const pack of made.packs()) rmSync(pack);
-  replay(made.project);
-  expect(() => gc(made.project)).toThrow(/is missing/);
-  expect(repair(made.project)).toMatchObject({ repaired: true, lost: [], lost_content: [] });
+  replayStore(made.project);
+  expect(() => collectGarbage(made.project)).toThrow(/is missing/);
+  expect(repairStore(made.project)).toMatchObject({ repaired: true, lost: [], lost_content: [] });
   await expectHealthy(made);
 });
 
@@ -165,7 +165,7 @@ test.each([
   const run = await made.record("echo KEY=2 > .env");
   damage(join(made.directory, "store.json"));
   expect(made.runIds).toThrow(/store.json is missing or damaged/);
-  expect(repair(made.project)).toMatchObject({ saved: [run], lost_content: [] });
+  expect(repairStore(made.project)).toMatchObject({ saved: [run], lost_content: [] });
   await rollback(made.project, run, { undo: "all" });
   expect(made.read(".env")).toBe("KEY=1");
 });
@@ -189,5 +189,5 @@ test("a store of a newer format is not repaired", async () => {
   const made = makeStore();
   await made.record("true");
   writeFileSync(join(made.directory, "store.json"), '{"format": 99}');
-  expect(() => repair(made.project)).toThrow(/has format 99/);
+  expect(() => repairStore(made.project)).toThrow(/has format 99/);
 });

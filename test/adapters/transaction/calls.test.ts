@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { replay } from "../../../adapters/history/replay.js";
+import { replayStore } from "../../../adapters/history/replay.js";
 import { abandonCalls, requestCall, returnCall } from "../../../adapters/transaction/calls.js";
 import { wrappingRun } from "../../../adapters/transaction/session.js";
 import { withholdTranscript } from "../../../projections/withhold.js";
@@ -79,7 +79,7 @@ test("a repeated delivery is one step, a reused id is another, and a result need
   for (const deliver of [ask, ask, answer, answer, ask]) await deliver();
   await ask({ turn: 1 });
   await answer({ status: "paused" });
-  replay(located);
+  replayStore(located);
   await ask({ turn: 1 });
   await answer({ status: "error" });
   const denied = { call_id: "d", args: '{"command":"curl x"}' };
