@@ -34,7 +34,13 @@ export { type Verification, type VerifyOptions, verify } from "./history/verify.
 export type { Undo } from "../projections/recovery/select.js";
 export { type CleanupOptions, type CleanupResult, cleanupRun } from "./recovery/cleanup.js";
 export { recoverRun } from "./recovery/recover.js";
-export { type RedoOptions, type RollbackOptions, type RollbackResult, redo, rollback } from "./recovery/rollback.js";
+export {
+  type RedoOptions,
+  type RollbackOptions,
+  type RollbackResult,
+  redo,
+  rollback,
+} from "./recovery/rollback.js";
 
 // Evaluate and compare
 export type { EvaluateOptions, Evaluation } from "../projections/evaluation/evaluation.js";
@@ -58,9 +64,16 @@ export { type SearchOptions, type SearchResult, searchMemory } from "./memory/se
 export { type CapsuleExport, type ExportOptions, exportCapsule } from "./capsules/export.js";
 export { type CapsuleImport, importCapsule, type TrustOptions } from "./capsules/import.js";
 export { type CapsuleVerification, verifyCapsule } from "./capsules/verify.js";
-export { type Arrival as TeamArrival, followTeam, type PullOptions, type PullResult, pullRuns } from "./nats/pull.js";
+export {
+  type Arrival as TeamArrival,
+  followTeam,
+  type PullOptions,
+  type PullResult,
+  pullRuns,
+} from "./nats/pull.js";
 export { type PushOptions, type PushResult, pushRuns } from "./nats/push.js";
 export { exportTrace, type TraceExport, type TraceOptions } from "./otlp/export.js";
+export { renderComparison } from "./report/comparison.js";
 export { type Report, type ReportOptions, renderReport } from "./report/report.js";
 
 // Look after a store

@@ -5,6 +5,7 @@ import { traceOf } from "../../projections/trace/trace.js";
 import { openEvidence } from "../capsules/evidence.js";
 import type { ProjectOptions } from "../project.js";
 
+/** Options of `exportTrace`. */
 export interface TraceOptions extends ProjectOptions {
   /** Also prompts, arguments, results, the task and the command. Never the content of files. */
   withContents?: boolean | undefined;

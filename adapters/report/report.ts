@@ -10,6 +10,7 @@ import { type CompareOptions, readSides } from "../rundiff/compare.js";
 import { comparisonSection } from "./comparison.js";
 import { runPage } from "./html/run-page.js";
 
+/** Options of `renderReport`. */
 export interface ReportOptions
   extends ProjectOptions,
     Pick<VerifyOptions, "trust">,
@@ -18,6 +19,7 @@ export interface ReportOptions
   against?: string | undefined;
 }
 
+/** The visual report on one run. */
 export interface Report {
   run_id: string;
   /** A whole page, which needs no other file and makes no request. */

@@ -13,7 +13,8 @@ import { unpackFolder, workingFiles } from "./archive.mjs";
 const FIXTURES = join(REPOSITORY, "test/fixtures");
 const releases = readdirSync(FIXTURES).filter((name) => /^\d+\.\d+\.\d+$/.test(name));
 const schema = JSON.parse(readFileSync(join(REPOSITORY, "docs/schemas/events.json"), "utf8"));
-const isValidEvent = new Ajv().compile(schema);
+const validate = new Ajv().compile(schema);
+const isValidEvent = (event) => validate(event) === true;
 
 test("this release has left its fixtures", () => {
   expect(releases).toContain(PRODUCT_VERSION);

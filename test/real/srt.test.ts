@@ -100,7 +100,7 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"])(
     });
     const job = watchOutput(child);
     await job.see(/ready/);
-    process.kill(-child.pid, signal);
+    process.kill(-Number(child.pid), signal);
     expect(await job.exit).toBeGreaterThan(128);
     const { result } = project.json("inspect", "latest");
     expect([Object.keys(verdicts(result)), readdirSync(project.root)]).toEqual([["made"], ["made"]]);

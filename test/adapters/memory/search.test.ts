@@ -1,6 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { importCapsule } from "../../../adapters/capsules/import.js";
 import { replayStore } from "../../../adapters/history/replay.js";
@@ -192,11 +191,7 @@ test("rows that are written into the index do not pass as evidence", async () =>
   const run = await memory.remember(...FIX_LOGIN);
   await memory.search("login");
   memory.withStore((store) => {
-    const put = (key, row) => {
-      const value = Buffer.from(`....${JSON.stringify(row)}`);
-      value.writeUInt32BE(crc32(value.subarray(4)));
-      store.database.put("views", key, value);
-    };
+    const put = (key, row) => store.database.put("views", key, Buffer.from(JSON.stringify(row)));
     const { at, position } = store.journal.at(run, 0);
     for (const term of ["kafka", "is:denied"])
       put(tableKey("memory-terms", postingView.version, term, Date.parse(at), position), [

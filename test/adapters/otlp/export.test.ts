@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { exportTrace, importTranscript, readEvents, readTranscript } from "../../../adapters/index.js";
+import { exportTrace, importTranscript, readEvents } from "../../../adapters/index.js";
+import { readTranscript } from "../../../adapters/transcripts/read.js";
 import { clockOf } from "../../../projections/trace/span.js";
 import { foldTranscript, isTranscriptEvent } from "../../../projections/transcript.js";
 import { AGENTDIFF, REPOSITORY, tempDir } from "../../support/project.js";
@@ -33,7 +34,7 @@ async function receiver(answer = () => [200, "{}"]) {
     });
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
   return {
     url,

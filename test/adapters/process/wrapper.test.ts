@@ -69,7 +69,7 @@ test("on a terminal, Ctrl-C and a SIGINT to the wrapper each reach the agent onc
 test("without a terminal, a SIGINT to the group or to the wrapper each reach the agent once", async () => {
   const job = inBackground(makeProject(), wrapped("perl", "-e", COUNTS_INTERRUPTS));
   await job.see(/ready/);
-  process.kill(-job.pid, "SIGINT");
+  process.kill(-Number(job.pid), "SIGINT");
   await job.see(/interrupt 1/);
   process.kill(job.pid, "SIGINT");
   await job.see(/interrupt 2/);

@@ -1,6 +1,8 @@
 import MarkdownIt from "markdown-it";
 import { beforeAll, expect, test } from "vitest";
-import { inspectRun, runMarkdown, runSarif } from "../../../adapters/index.js";
+import { inspectRun } from "../../../adapters/index.js";
+import { runMarkdown } from "../../../adapters/report/run-markdown.js";
+import { runSarif } from "../../../adapters/report/run-sarif.js";
 import { HOSTILE_PATH, recordHostile, recordSample, sampleProject } from "../../support/sample-session.js";
 import { sarifFaults } from "../../support/sarif.js";
 import { makeWorkbench } from "../../support/workbench.js";
