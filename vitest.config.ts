@@ -13,6 +13,8 @@ export default defineConfig({
         test: {
           ...shared,
           name: "main",
+          // Loading the source anew for each file would take a third of the time. The setup file resets what they share.
+          isolate: false,
           include: ["test/**/*.test.ts"],
           exclude: ["test/real/**", ...conformance],
           testTimeout: 120_000,

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll } from "vitest";
+import { afterAll, vi } from "vitest";
 
 process.env.AGENTDIFF_TEST_TMP ??= realpathSync(tmpdir());
 const sandbox = mkdtempSync(join(process.env.AGENTDIFF_TEST_TMP, "agentdiff-test-"));
@@ -26,7 +26,10 @@ Object.assign(process.env, {
   GIT_CONFIG_NOSYSTEM: "1",
 });
 
+const folder = process.cwd();
 afterAll(() => {
+  vi.unstubAllEnvs().restoreAllMocks().useRealTimers();
+  process.chdir(folder);
   execFileSync("chmod", ["-R", "u+rwX", sandbox]);
   execFileSync("rm", ["-rf", sandbox]);
 });
