@@ -126,6 +126,11 @@ async function recordAsk(run) {
 async function recordImports() {
   copyFileSync(join(repository, "docs/examples/rundiff-baseline.jsonl"), join(base, "transcript.jsonl"));
   await json("import", "../transcript.jsonl");
+  const totalled = [
+    { type: "item.completed", item: { id: "1", type: "agent_message", text: "Done." } },
+    { type: "turn.completed", usage: { input_tokens: 12, output_tokens: 5 } },
+  ];
+  await agentdiff(["import", "-"], { input: totalled.map((record) => JSON.stringify(record)).join("\n") });
   const elsewhere = { cwd: other, env: { ...env, AGENTDIFF_HOME: join(base, "other-stores") } };
   await agentdiff(
     ["export", await record("Work elsewhere", "echo a > a", elsewhere), "--output", "../other.capsule"],

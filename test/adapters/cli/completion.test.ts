@@ -93,7 +93,7 @@ test.each(installed)("Tab completes in %s, and runs no recorded text", async (sh
   ]) {
     await terminal.see(/ready> /);
     terminal.type(`${typed}\n`);
-    expect((await terminal.see(/<[-r].*>/))[0]).toContain(expected);
+    expect((await terminal.see(/<[-r].*>\r?\n/))[0]).toContain(expected);
   }
   expect(existsSync(join(project.root, "ran"))).toBe(false);
 });
