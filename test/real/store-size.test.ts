@@ -44,9 +44,9 @@ test.runIf(canMount)(
 test("gc in one process, again and again, harms no run, rollback or reader in another", async () => {
   const made = makeStore({ kept: randomBytes(600_000) });
   await made.record("true");
-  const loop = `const { gc } = await import("${REPOSITORY}/dist/adapters/index.js");
+  const loop = `const { collectGarbage } = await import("${REPOSITORY}/dist/adapters/index.js");
     process.stdin.on("end", () => process.exit()).resume();
-    setInterval(() => gc(${JSON.stringify(made.project)}, { keepDays: 0 }).reclaimed_bytes && console.log(), 5);`;
+    setInterval(() => collectGarbage(${JSON.stringify(made.project)}, { keepDays: 0 }).reclaimed_bytes && console.log(), 5);`;
   const collector = spawn(process.execPath, ["--input-type=module", "-e", loop], {
     stdio: ["pipe", "pipe", "inherit"],
   });
