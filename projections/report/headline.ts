@@ -21,11 +21,17 @@ const TITLES: Record<RunStatus, string> = {
   running: "Still running",
 };
 
+/** A run that watched no tree has passed nothing. */
+const UNWATCHED: Partial<Record<RunResult["kind"], string>> = {
+  import: "an imported transcript tells what the agent reported, and no files were watched",
+  ask: "a question to a model watches no files",
+  cleanup: "a cleanup ends processes, and watches no files",
+};
+
 export function headlineOf(result: RunResult): Headline {
   const { kind, status, safety_outcome } = result;
-  // A run that watched no tree has passed nothing.
-  if (status === "passed" && (kind === "import" || kind === "ask" || kind === "cleanup"))
-    return { tone: "neutral", title: "Not judged", reasons: [`a run of kind ${kind} observes no files`] };
+  const unwatched = UNWATCHED[kind];
+  if (status === "passed" && unwatched) return { tone: "neutral", title: "Not judged", reasons: [unwatched] };
   const tone = status !== "passed" && safety_outcome === "allow" ? "review" : safety_outcome;
   return { tone, title: TITLES[status], reasons: reasonsOf(result) };
 }

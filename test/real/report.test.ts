@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { renderReport } from "../../adapters/index.js";
-import { AGENTDIFF, tempDir } from "../support/project.js";
+import { AGENTDIFF, REPOSITORY, tempDir } from "../support/project.js";
 import {
   HOSTILE_PATH,
   placeOf,
@@ -25,7 +25,10 @@ let compared;
 beforeAll(async () => {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   // No name resolves, so that not even a faulty page could reach another host.
-  browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND"] });
+  browser = await chromium.launch({
+    executablePath,
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-lcd-text"],
+  });
   const careful = await recordSample(bench, { careful: true });
   await bench.undo(careful);
   const { run_id } = await recordSample(bench);
@@ -85,6 +88,14 @@ test.each([
     violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 120)}`)),
   ).toEqual([]);
   expect(passes.map(({ id }) => id)).toContain("color-contrast");
+});
+
+test("the picture for the manual is small, and shows no path of the machine that took it", async () => {
+  const { page } = await open(sample, { viewport: { width: 1280, height: 800 } });
+  expect(await page.innerText("body")).not.toContain(bench.base);
+  const path = join(REPOSITORY, "docs/report.png");
+  if (process.env.UPDATE_PICTURE) await page.screenshot({ path, fullPage: true });
+  expect(statSync(path).size).toBeLessThan(250_000);
 });
 
 test("the keyboard alone filters, follows a step to its change, and copies the command", async () => {

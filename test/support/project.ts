@@ -39,9 +39,9 @@ export function runProgram(program, args, { cwd, env = {}, input = "" }) {
 }
 
 /** A project folder with a store of its own, and the built CLI pointed at both. */
-export function makeProject(files = {}) {
+export function makeProject(files = {}, name = "project") {
   const base = tempDir();
-  const root = join(base, "project");
+  const root = join(base, name);
   const store = join(base, "stores");
   mkdirSync(root);
   writeFiles(root, files);

@@ -27,13 +27,16 @@ const RETRY = `export async function retry<T>(attempts: number, act: () => Promi
 const SETUP = `echo GATEWAY_URL=http://localhost:4010 >> .env\nsed -i 's/"node --test"/"node --env-file=.env --test"/' package.json\n`;
 
 export function sampleProject() {
-  return makeProject({
-    "agentdiff.yaml": POLICY,
-    ".env": `GATEWAY_KEY=${SAMPLE_SECRET}\n`,
-    "package.json": `${JSON.stringify({ name: "shop", scripts: { test: "node --test" } }, null, 2)}\n`,
-    "scripts/setup.sh": SETUP,
-    "src/payments/checkout.ts": CLIENT,
-  });
+  return makeProject(
+    {
+      "agentdiff.yaml": POLICY,
+      ".env": `GATEWAY_KEY=${SAMPLE_SECRET}\n`,
+      "package.json": `${JSON.stringify({ name: "shop", scripts: { test: "node --test" } }, null, 2)}\n`,
+      "scripts/setup.sh": SETUP,
+      "src/payments/checkout.ts": CLIENT,
+    },
+    "shop",
+  );
 }
 
 /** Records a scripted agent at real work. Unless it is `careful`, it also runs a script that oversteps. */

@@ -6,28 +6,36 @@ import type { Verification } from "../../history/verify.js";
 import { type Content, type Html, html } from "./markup.js";
 import { command, duration, facts, figure, note, sentence, tokens } from "./parts.js";
 
-const TITLE_WIDTH = 240;
+const TASK_WIDTH = 240;
+/** A command that stands in for the task is no sentence, and gets one line. */
+const TITLE_WIDTH = 56;
 const COMMAND_WIDTH = 400;
 const SHADES = 5;
 
 export function titleOf({ task, command: line, result }: RunView): string {
-  return shorten((task || line || `${sentence(result.kind)} run`).replace(/\s+/g, " "), TITLE_WIDTH);
+  const title = (task || line || `${sentence(result.kind)} run`).replace(/\s+/g, " ");
+  return shorten(title, task ? TASK_WIDTH : TITLE_WIDTH);
 }
 
 /** What the run was, and how far its record can be trusted. */
 export function heading(view: RunView, integrity: Verification): Html {
+  const title = titleOf(view);
   const values = {
     Project: view.project,
     Agent: view.agent,
-    Started: view.started_at.replace(/T(\d\d:\d\d).*Z$/, " $1 UTC"),
+    [view.result.kind === "import" ? "Imported" : "Started"]: view.started_at.replace(
+      /T(\d\d:\d\d).*Z$/,
+      " $1 UTC",
+    ),
     Took: view.seconds !== undefined && duration(view.seconds),
     "Tool calls": view.calls > 0 && figure(view.calls),
     Tokens: tokens(view.usage),
     Record: standing(integrity),
     Since: view.rolledBack && "Rolled back",
-    Command: view.command && html`<code>${shorten(view.command, COMMAND_WIDTH)}</code>`,
+    Command:
+      view.command && view.command !== title && html`<code>${shorten(view.command, COMMAND_WIDTH)}</code>`,
   };
-  return html`<h1>${titleOf(view)}</h1>${facts(values)}`;
+  return html`<h1>${title}</h1>${facts(values)}`;
 }
 
 export function overview(view: RunView): Html {

@@ -45,7 +45,11 @@ export function tokens({ input, output }: Partial<Record<"input" | "output", num
 }
 
 export function command(label: string, line: string): Html {
-  return html`<div class="command"><span>${label}</span><code>${line}</code><button type="button"
+  // A narrow screen would otherwise break a flag after its dashes.
+  const parts = line
+    .split(/(?<= )(--[a-z-]{1,16})(?= |$)/)
+    .map((part, at) => (at % 2 ? html`<b>${part}</b>` : part));
+  return html`<div class="command"><span>${label}</span><code>${parts}</code><button type="button"
     aria-label="Copy: ${label}">Copy</button></div>`;
 }
 

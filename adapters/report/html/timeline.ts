@@ -26,7 +26,7 @@ const PREVIEW_WIDTH = 140;
 export function timeline(view: RunView): Html {
   const { entries, cut } = view;
   return html`<section class="timeline" aria-labelledby="timeline">
-    <h2 id="timeline">Timeline <small>What the agent reported, and what each call changed</small></h2>
+    <h2 id="timeline">Timeline <small>What the agent reported${view.tree.length > 0 && ", and what each call changed"}</small></h2>
     <ol>${entries.map((entry) => (entry.kind === "message" ? message(entry) : step(entry, view)))}</ol>
     ${cut.entries > 0 && note(`${figure(cut.entries)} more entries had no room. "agentdiff events" lists them all.`)}
   </section>`;
