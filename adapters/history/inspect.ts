@@ -11,7 +11,7 @@ import { foldRun, type Run } from "../../projections/run.js";
 import { isRolledBack, undoView } from "../../projections/run-views.js";
 import { type Step, stepsOf } from "../../projections/steps.js";
 import { rollbackBar } from "../recovery/bar.js";
-import { isLive } from "../transaction/lease.js";
+import { isLive, isPaused } from "../transaction/lease.js";
 import { resolveRun } from "./runs.js";
 import { type Verification, verifyRun } from "./verify.js";
 
@@ -25,11 +25,15 @@ export interface Inspection {
     /** It was recorded in another store. */
     imported: boolean;
     rolled_back: boolean;
+    /** It is open, and waits for its agent to be resumed. */
+    paused: boolean;
     baseline: Pick<TreeCaptured, "tree" | "counts" | "unobserved"> | null;
   };
   /** The policy as it was frozen at the start. Null for a run that observed no tree. */
   policy: Policy | null;
   result: RunResult;
+  /** How many tool calls are on record. */
+  calls: number;
   /** The steps whose changes differ from what their arguments declared. */
   discrepancies: Pick<Step, "step" | "tool" | "undeclared" | "unfulfilled">[];
   integrity: Verification;
@@ -48,6 +52,7 @@ export function inspectRun(project: Project, reference: string): Inspection {
   const imported = store.entry("run.imported", id) !== undefined;
   const baseline = run.baseline?.data;
   const result = resultOf(run, live);
+  const steps = stepsOf(run);
   return {
     run_id: id,
     metadata: {
@@ -57,13 +62,15 @@ export function inspectRun(project: Project, reference: string): Inspection {
       policy_path: rules?.policy_path ?? null,
       imported,
       rolled_back: isRolledBack(openView(store, undoView), id),
+      paused: isPaused(store, id),
       baseline: baseline
         ? { tree: baseline.tree, counts: baseline.counts, unobserved: baseline.unobserved }
         : null,
     },
     policy: rules?.policy ?? null,
     result: { ...result, changes: asRecoverableToday(store, run, result.changes, integrity) },
-    discrepancies: stepsOf(run)
+    calls: steps.length,
+    discrepancies: steps
       .filter(({ undeclared, unfulfilled }) => undeclared.length + unfulfilled.length > 0)
       .map(({ step, tool, undeclared, unfulfilled }) => ({ step, tool, undeclared, unfulfilled })),
     integrity,

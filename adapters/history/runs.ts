@@ -11,7 +11,7 @@ import { type RunStatus, statusOf } from "../../projections/result.js";
 import { foldRun, type Run } from "../../projections/run.js";
 import { isRolledBack, summaryView, undoView } from "../../projections/run-views.js";
 import { relinkHint } from "../store/orphans.js";
-import { isLive } from "../transaction/lease.js";
+import { isLive, isPaused } from "../transaction/lease.js";
 
 /** One line of a project's history. */
 export interface RunSummary {
@@ -26,6 +26,8 @@ export interface RunSummary {
   returncode: number | null;
   /** Whether a rollback of it, whole or in part, still stands. */
   rolled_back: boolean;
+  /** It is open, and waits for its agent to be resumed. Its status is then `interrupted`. */
+  paused: boolean;
   /** For a rollback, the run that it undid. */
   target: string | null;
 }
@@ -58,6 +60,7 @@ export function listRuns(
       blast_radius,
       returncode,
       rolled_back,
+      paused: execution === null && isPaused(store, run),
       target,
     };
   });

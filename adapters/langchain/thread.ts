@@ -1,5 +1,5 @@
 import type { Store } from "../../journal/store.js";
-import { leasedRuns, takeLease } from "../transaction/lease.js";
+import { isPaused, takeLease } from "../transaction/lease.js";
 import { joinRun, Recorder } from "../transaction/recorder.js";
 import { startRun } from "../transaction/start.js";
 
@@ -45,10 +45,9 @@ function lastRunOf(store: Store, { thread, isResume }: Start): string | undefine
   return undefined;
 }
 
-/** A paused run is open and has given up its lease. One that is live, or whose process died, still has it. */
 function takeIfPaused(store: Store, id: string): Recorder | undefined {
   return store.exclusive(() => {
-    if (store.entry("run.sealed", id) || leasedRuns(store).includes(id)) return undefined;
+    if (!isPaused(store, id)) return undefined;
     const { rules } = joinRun(store, id);
     return new Recorder(store, id, rules, takeLease(store, id));
   });

@@ -13,7 +13,7 @@ import { summaryView, undoView } from "../../projections/run-views.js";
 import { foldTranscript } from "../../projections/transcript.js";
 import { counted } from "../../projections/units.js";
 import { loadRun, resolveRun } from "../history/runs.js";
-import { isLive } from "../transaction/lease.js";
+import { isLive, isPaused } from "../transaction/lease.js";
 import { insideRoot } from "../workspace/root.js";
 import { rollbackBar } from "./bar.js";
 import { executePlan } from "./execute.js";
@@ -112,7 +112,7 @@ async function rollbackTarget(store: Store, id: string): Promise<Run> {
     });
   // An open conversation has its steps on record already. A command in mid-flight has nothing yet.
   const hasRecord = live && (run.started.kind === "session" || run.mutations.size > 0);
-  if (run.finished || hasRecord) return run;
+  if (run.finished || hasRecord || isPaused(store, id)) return run;
   await recover(store, id);
   return loadRun(store, id);
 }

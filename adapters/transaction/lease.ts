@@ -41,7 +41,13 @@ export function isLive(store: Store, run: string): boolean {
   }
 }
 
-/** The runs that have not been closed, live or not. */
+/** A paused session is open and has given up its lease. One whose process died still has it. */
+export function isPaused(store: Store, run: string): boolean {
+  const isSession = store.entry("run.opened", run)?.data.kind === "session";
+  return isSession && !existsSync(leasePath(store, run)) && !store.entry("run.sealed", run);
+}
+
+/** The runs that have been neither closed nor paused, live or not. */
 export function leasedRuns(store: Store): string[] {
   const folder = join(store.directory, "leases");
   return existsSync(folder) ? readdirSync(folder) : [];

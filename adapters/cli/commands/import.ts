@@ -68,6 +68,6 @@ function transcriptLines(
     `Turns: ${turns}`,
     "",
     `Run: ${run_id}`,
-    `  ${paint("cyan", `agentdiff inspect ${run_id}${flags}`)}`,
+    `  ${paint("cyan", `agentdiff ${calls > 0 ? "steps" : "inspect"} ${run_id}${flags}`)}`,
   ];
 }

@@ -5,7 +5,7 @@ import { type Inspection, inspectRun } from "../../history/inspect.js";
 import { findProject } from "../../project.js";
 import { runMarkdown } from "../../report/run-markdown.js";
 import { runSarif } from "../../report/run-sarif.js";
-import { type CommonOptions, defineCommand, present } from "../options.js";
+import { type CommonOptions, defineCommand, locationFlags, present } from "../options.js";
 import { changeLine, findingLines, recoveryLine, statusLine } from "../summaries/run.js";
 import { integrityLines } from "../summaries/verification.js";
 import { escapeJson, escapeLine, type Paint, printLines, shorten } from "../terminal.js";
@@ -32,14 +32,11 @@ function inspect(run: string, flags: CommonOptions & { sarif?: boolean; markdown
   const inspection = inspectRun(findProject(flags), run);
   if (flags.sarif) printLines([escapeJson(JSON.stringify(runSarif(inspection), null, 2))]);
   else if (flags.markdown) printLines(runMarkdown(inspection));
-  else present(flags, inspection, inspectionLines);
+  else present(flags, inspection, (_, paint) => inspectionLines(inspection, paint, locationFlags(flags)));
 }
 
-function inspectionLines(
-  { run_id, metadata, result, discrepancies, integrity }: Inspection,
-  paint: Paint,
-): string[] {
-  const { changes, outside_changes, blast_radius } = result;
+function inspectionLines(inspection: Inspection, paint: Paint, flags: string): string[] {
+  const { run_id, metadata, result, calls, integrity } = inspection;
   const excluded = metadata.baseline?.unobserved.filter(({ reason }) => reason === "excluded") ?? [];
   const facts = {
     Run: `${run_id} (${metadata.kind}${metadata.imported ? ", imported" : ""}${metadata.rolled_back ? ", rolled back" : ""})`,
@@ -49,12 +46,27 @@ function inspectionLines(
     Started: metadata.created_at,
     "Exit code": result.runtime?.returncode?.toString(),
     Error: result.execution_error,
+    "Tool calls": calls > 0 && `${calls}, which "agentdiff steps ${run_id}${flags}" lists`,
     Excluded: shorten(excluded.map(({ path }) => path).join(", "), 200),
   };
+  // A rollback has no baseline either, but knows what it changed.
+  const isObserved = metadata.baseline !== null || metadata.kind === "rollback";
   return [
     ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${escapeLine(value)}` : [])),
     "",
-    statusLine(result, paint),
+    metadata.paused
+      ? `Status: ${paint("yellow", "paused")} (${result.safety_outcome})`
+      : statusLine(result, paint),
+    ...(isObserved
+      ? effectLines(inspection, paint)
+      : [...integrityLines(integrity, paint), "Recovery available: NO (no files were observed or judged)"]),
+    ...findingLines(result, paint),
+  ];
+}
+
+function effectLines({ result, discrepancies, integrity }: Inspection, paint: Paint): string[] {
+  const { changes, outside_changes, blast_radius } = result;
+  return [
     `Blast radius: ${blast_radius.score}/100`,
     ...blast_radius.components.map(
       ({ name, points, detail }) =>
@@ -72,7 +84,6 @@ function inspectionLines(
     ...outside_changes.map(({ change_type, path }) => `  ${change_type.padEnd(8)} ${escapeLine(path)}`),
     ...(discrepancies.length > 0 ? [paint("bold", "Calls that did not do what they declared:")] : []),
     ...discrepancies.flatMap(discrepancyLines),
-    ...findingLines(result, paint),
   ];
 }
 

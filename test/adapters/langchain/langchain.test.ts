@@ -11,6 +11,7 @@ import { Command, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
 import { createAgent, humanInTheLoopMiddleware, toolRetryMiddleware } from "langchain";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { findProject, rollback } from "../../../adapters/index.js";
 import { JournalCallbackHandler, journalMiddleware } from "../../../adapters/langchain/index.js";
 import { AGENTDIFF, REPOSITORY, runProgram } from "../../support/project.js";
 import { ask, call, POLICY, scripted, workshop, write } from "./support.js";
@@ -98,6 +99,21 @@ describe.each(MODES)("recorded by %s", (mode) => {
     expect(shop.steps()).toEqual(["deploy ok src/deployed", "explode error"]);
     expect(shop.transcript()).toMatchObject({ turns: 2, user_turns: 1 });
     expect(shop.inspect().result.outside_changes).toMatchObject([{ path: "mine.txt" }]);
+  });
+
+  test("a paused run is listed as such, and undoing one of its steps does not close it", async () => {
+    const shop = workshop();
+    const model = scripted([write("src/a")], [call("deploy")], "Done");
+    const { agent } = recorded(shop, mode, { model, checkpointer: new MemorySaver() });
+    const config = { configurable: { thread_id: "t" } };
+    await agent.invoke(ask(), config);
+    await rollback(findProject(shop), "latest", { undo: { step: 1 } });
+    expect(shop.inspect().metadata).toMatchObject({ paused: true, rolled_back: true });
+    if (mode === "handler") expect(shop.cli("runs").stdout).toMatch(/session +paused/);
+
+    await agent.invoke(new Command({ resume: "yes" }), config);
+    expect(shop.runs()).toMatchObject([{ kind: "rollback" }, { status: "passed", paused: false }]);
+    expect(shop.steps()).toEqual(["write_file ok src/a", "deploy ok src/deployed"]);
   });
 
   test("an agent inside a tool is part of that call, and its writes are its own steps'", async () => {
@@ -302,7 +318,7 @@ describe("the middleware", () => {
     });
     const config = { configurable: { thread_id: "t" } };
     await agent.invoke(ask(), config);
-    expect(shop.runs()).toMatchObject([{ status: "interrupted" }]);
+    expect(shop.runs()).toMatchObject([{ status: "interrupted", paused: true }]);
     await agent.invoke(new Command({ resume: { decisions: [{ type: "approve" }] } }), config);
     expect(shop.runs()).toMatchObject([{ status: "passed" }]);
     expect(shop.steps()).toEqual(["write_file ok src/a"]);

@@ -31,6 +31,11 @@ describe("import", () => {
       answer: { text: ANSWER },
     });
 
+    const { stdout } = project.cli("inspect", first.run_id);
+    expect(stdout).toContain(`Tool calls: 1, which "agentdiff steps ${first.run_id}" lists`);
+    expect(stdout).toContain("Recovery available: NO (no files were observed");
+    expect(stdout).not.toMatch(/Mutations|Blast radius/);
+
     const input = `${JSON.stringify(SAMPLES.anthropic, null, 2)}\n{"role":"us`;
     const again = runProgram(AGENTDIFF, ["import", "-"], { cwd: project.root, env: project.env, input });
     expect(again).toMatchObject({
