@@ -1,9 +1,22 @@
-import type { GitMove } from "../journal/events/workspace.js";
+import type { GitMove, Mutation } from "../journal/events/workspace.js";
+import { baseName } from "../journal/names.js";
 import { shellQuote } from "./shell-quote.js";
 
 const SYMBOLIC = "ref: ";
 /** A fetch can move thousands of refs. The event keeps them all; the notes stay readable. */
 const MOST_NOTES = 20;
+
+/** Whether a folder of this path is a `.git`, or holds the repositories of submodules within one. */
+export function isRepositoryPath(path: string): boolean {
+  if (baseName(path) === ".git") return true;
+  const below = /(?:^|\/)\.git\/(modules(?:\/.*)?)$/s.exec(path)?.[1];
+  return below !== undefined && !/\/(?:hooks|info)(?:\/|$)/.test(below);
+}
+
+/** Whether a mutation is the loss of a whole repository. */
+export function removesRepository({ path, before, after }: Mutation): boolean {
+  return before.kind === "directory" && after.kind !== "directory" && isRepositoryPath(path);
+}
 
 /** The refs that differ: HEAD, then branches, then the rest, each by name. */
 export function diffRefs(before: Record<string, string>, after: Record<string, string>): GitMove[] {

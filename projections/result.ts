@@ -27,7 +27,8 @@ export interface RunResult {
   /** What changed between a session's tool calls. It is neither scored nor rolled back. */
   outside_changes: Change[];
   limit_violations: LimitViolation[];
-  observation_warnings: { path: string | null; reason: string }[];
+  /** `irreversible` marks what changed out of sight, so that no rollback can undo it. */
+  observation_warnings: { path: string | null; reason: string; irreversible?: true }[];
   notes: string[];
   blast_radius: BlastRadius;
   runtime: Runtime | null;
@@ -121,7 +122,7 @@ function standsAlone({ on, enforced, decision }: Verdict): boolean {
 function warningsOf(run: Run): RunResult["observation_warnings"] {
   const raised = run.notices
     .filter(({ level }) => level === "warning")
-    .map(({ path, reason }) => ({ path, reason }));
+    .map(({ path, reason, irreversible }) => ({ path, reason, ...(irreversible && { irreversible }) }));
   const fleeting = [...run.mutations]
     .filter(([, mutations]) =>
       mutations.some((mutation) => byTheRun(mutation) && mutation.decision.action === "deny"),

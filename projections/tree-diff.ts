@@ -6,7 +6,8 @@ import {
   type PathState,
   sameState,
 } from "../journal/events/workspace.js";
-import { baseName, childPath, comparePaths } from "../journal/names.js";
+import { childPath, comparePaths } from "../journal/names.js";
+import { isRepositoryPath } from "./git.js";
 
 export interface TreeDiff {
   /** A folder comes before its contents. */
@@ -34,7 +35,7 @@ export function diffTrees(read: TreeReader, before: string, after: string): Tree
     if (!old || !current) {
       const reason =
         'its stored listing is damaged, so its changes are unknown; run "agentdiff store repair"';
-      diff.notices.push({ level: "warning", path: folder || ".", reason });
+      diff.notices.push({ path: folder || ".", ...loss(reason) });
       return;
     }
     for (const name of new Set([...old.keys(), ...current.keys()])) {
@@ -51,7 +52,7 @@ export function diffTrees(read: TreeReader, before: string, after: string): Tree
     }
     // The few files that are captured of a repository say nothing of it as a whole, and could not rebuild it.
     const wholeRepository =
-      baseName(path) === ".git" && (old?.kind === "directory") !== (current?.kind === "directory");
+      (old?.kind === "directory") !== (current?.kind === "directory") && isRepositoryPath(path);
     if (wholeRepository && current?.kind === "directory") {
       diff.notices.push({
         level: "note",
@@ -70,30 +71,33 @@ export function diffTrees(read: TreeReader, before: string, after: string): Tree
   return diff;
 }
 
-/** Whether a mutation is the loss of a whole `.git` folder. */
-export function removesRepository({ path, before, after }: Mutation): boolean {
-  return baseName(path) === ".git" && before.kind === "directory" && after.kind !== "directory";
+/** The root is no entry of any tree, so a change of its mode is no mutation. */
+export function rootModeChange(before: number | undefined, after: number | undefined): Notice[] {
+  if (before === undefined || after === undefined || before === after) return [];
+  const [was, is] = [before.toString(8), after.toString(8)];
+  const reason = `the root's mode changed from ${was} to ${is}. To change it back: chmod ${was} .`;
+  return [{ path: ".", ...loss(reason) }];
 }
 
 /** Unobserved is not absent, so none of these is a mutation. */
 function unobservedChange(old: TreeEntry | undefined, current: TreeEntry | undefined): Omit<Notice, "path"> {
   if (old?.kind === "unobserved") {
-    const level = old.reason === "special" && !current ? "note" : "warning";
     const fate = current
       ? "was replaced, and what it held is unknown"
       : "disappeared, and cannot be restored";
-    return { level, reason: `this ${UNOBSERVED[old.reason]} ${fate}` };
+    const reason = `this ${UNOBSERVED[old.reason]} ${fate}`;
+    return old.reason === "special" && !current ? { level: "note", reason } : loss(reason);
   }
   const what = current?.kind === "unobserved" ? current.reason : "unreadable";
-  if (old)
-    return {
-      level: "warning",
-      reason: `it is now an unobserved ${UNOBSERVED[what]}, and cannot be restored`,
-    };
+  if (old) return loss(`it is now an unobserved ${UNOBSERVED[what]}, and cannot be restored`);
   return {
     level: what === "unreadable" ? "warning" : "note",
     reason: `this ${UNOBSERVED[what]} appeared, and is not observed`,
   };
+}
+
+function loss(reason: string): Omit<Notice, "path"> {
+  return { level: "warning", reason, irreversible: true };
 }
 
 function stateOf(entry: Exclude<TreeEntry, { kind: "unobserved" }> | undefined): PathState {

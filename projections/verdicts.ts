@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { Mutation } from "../journal/events/workspace.js";
 import { ancestorsOf, parentPath } from "../journal/names.js";
 import type { Decision, Policy } from "../journal/policy.js";
+import { removesRepository } from "./git.js";
 import { deniedThroughLink, gitRemoved, type Judge } from "./policy/judge.js";
-import { removesRepository } from "./tree-diff.js";
 
 export interface Link {
   path: string;

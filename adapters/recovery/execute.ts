@@ -1,4 +1,5 @@
-import { mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { syncFolder } from "../../journal/durable.js";
 import { JournalError, messageOf } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
@@ -7,6 +8,7 @@ import { sameContent } from "../../journal/events/workspace.js";
 import { parentPath } from "../../journal/names.js";
 import { newRunId, type Store } from "../../journal/store.js";
 import { type Plan, stranded } from "../../projections/recovery/plan.js";
+import type { Run } from "../../projections/run.js";
 import { counted } from "../../projections/units.js";
 import { dropLease, takeLease } from "../transaction/lease.js";
 import { closeRun, openRun } from "../transaction/start.js";
@@ -25,13 +27,7 @@ export interface Executed extends Plan {
  * Carries a plan out as a run of its own, and returns the steps that were done. Needs the exclusive lock.
  * What is about to be replaced is stored, and the plan is durable, before any path is touched.
  */
-export function executePlan(
-  store: Store,
-  target: string,
-  task: string,
-  plan: Plan,
-  present: PresentTree,
-): Executed {
+export function executePlan(store: Store, target: Run, plan: Plan, present: PresentTree): Executed {
   const failures = new Map<string, string>();
   const intended = plan.steps.flatMap((step) => attempt(step, failures, () => withBackup(step, present)));
   const id = newRunId();
@@ -40,7 +36,9 @@ export function executePlan(
     const planned = inBatches(intended).map(
       (steps): Draft => ({ type: "rollback.planned", data: { steps } }),
     );
-    openRun(store, { kind: "rollback", task, target }, planned, id);
+    const task = `${target.started.kind === "rollback" ? "Redo" : "Undo"} ${target.id}`;
+    openRun(store, { kind: "rollback", task, target: target.id }, planned, id);
+    if (intended.length > 0) remakeRoot(store.project.root, target.baseline?.data.mode);
     const steps = notingLoans(store, intended, () => applyAll(store, intended, failures, present));
     const conflicts = [
       ...plan.conflicts.filter(({ path }) => !failures.has(path)),
@@ -52,6 +50,14 @@ export function executePlan(
   } finally {
     letGo();
   }
+}
+
+/** A root that only its owner could enter must not come back open to all, even for a moment. */
+function remakeRoot(root: string, mode: number | undefined): void {
+  if (lstatInside(root, "")) return;
+  mkdirSync(dirname(root), { recursive: true });
+  mkdirSync(root, mode);
+  if (mode !== undefined) chmodSync(root, mode);
 }
 
 function withBackup(step: RollbackStep, present: PresentTree): RollbackStep {
@@ -68,7 +74,6 @@ function applyAll(
   present: PresentTree,
 ): RollbackStep[] {
   const { root } = store.project;
-  if (steps.length > 0 && !lstatInside(root, "")) mkdirSync(root, { recursive: true });
   for (const leftover of [...present.unsettled.keys()].map(stagingPath)) {
     if (lstatInside(root, leftover)) remove(onDisk(root, leftover));
   }

@@ -6,6 +6,7 @@ import { comparePaths } from "../../journal/names.js";
 import { Store } from "../../journal/store.js";
 import { openView } from "../../journal/views.js";
 import { netMutations, withoutImplied } from "../../projections/changes.js";
+import { beyondUndo } from "../../projections/recovery/losses.js";
 import { type Plan, planRollback } from "../../projections/recovery/plan.js";
 import { type Selection, selectChanges, type Undo } from "../../projections/recovery/select.js";
 import type { Run } from "../../projections/run.js";
@@ -89,6 +90,19 @@ export async function rollback(
 /** Undoes the newest rollback that still stands. Each further call undoes the one before. */
 export function redo(project: Project, options: RedoOptions = {}): RollbackResult {
   using store = new Store(project);
+  const standing = standingRollbacks(store);
+  const run = standing.next().value;
+  if (!run)
+    throw new JournalError("usage", "There is no rollback to redo.", { hint: 'See "agentdiff runs".' });
+  const result = undo(store, run, selectChanges(run, "all", []), options);
+  const older = result.ok ? undefined : standing.next().value;
+  if (!older) return result;
+  const note = `redo tries this rollback again while it has conflicts. To redo the one before: agentdiff rollback ${older.id} --all`;
+  return { ...result, notes: [...result.notes, note] };
+}
+
+/** The rollbacks that changed something and have not been wholly redone, newest first. */
+function* standingRollbacks(store: Store): Generator<Run, undefined> {
   const [summaries, undos] = [openView(store, summaryView), openView(store, undoView)];
   const stands = (run: string): boolean =>
     !undos.list([run]).some(({ rollback, incomplete }) => !incomplete && stands(rollback));
@@ -97,9 +111,8 @@ export function redo(project: Project, options: RedoOptions = {}): RollbackResul
       kind === "rollback" && !store.entry("run.imported", id) ? summaries.get(id)?.target : undefined;
     if (!target || summaries.get(target)?.kind === "rollback" || !stands(id)) continue;
     const run = loadRun(store, id);
-    if (run.mutations.size > 0) return undo(store, run, selectChanges(run, "all", []), options);
+    if (run.mutations.size > 0) yield run;
   }
-  throw new JournalError("usage", "There is no rollback to redo.", { hint: 'See "agentdiff runs".' });
 }
 
 async function rollbackTarget(store: Store, id: string): Promise<Run> {
@@ -149,13 +162,7 @@ function undo(
     const present = new PresentTree(store, { merge, pruned, unsettled: unsettledSteps(store, run) });
     const plan = planRollback(run, selection, present);
     if (dryRun) return report(run, null, plan, selection);
-    const executed = executePlan(
-      store,
-      run.id,
-      `${run.started.kind === "rollback" ? "Redo" : "Undo"} ${run.id}`,
-      plan,
-      present,
-    );
+    const executed = executePlan(store, run, plan, present);
     return report(run, executed.id, executed, selection);
   });
 }
@@ -190,6 +197,6 @@ function report(
     actions,
     conflicts,
     skipped,
-    notes,
+    notes: [...notes, ...beyondUndo(run, steps)],
   };
 }

@@ -3,17 +3,18 @@ import { errnoOf } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
 import type { Rules } from "../../journal/events/run.js";
 import { type Mutation, sameContent, type TreeCaptured } from "../../journal/events/workspace.js";
+import { baseName, parentPath } from "../../journal/names.js";
 import type { Store } from "../../journal/store.js";
-import { sameConfigApartFromTracking } from "../../projections/git.js";
+import { isRepositoryPath, removesRepository, sameConfigApartFromTracking } from "../../projections/git.js";
 import type { Judge } from "../../projections/policy/judge.js";
 import type { Blame } from "../../projections/progress.js";
 import { pairRenames } from "../../projections/renames.js";
 import type { Run } from "../../projections/run.js";
-import { diffTrees, removesRepository, type TreeReader } from "../../projections/tree-diff.js";
+import { diffTrees, rootModeChange, type TreeReader } from "../../projections/tree-diff.js";
 import { mutationJudge } from "../../projections/verdicts.js";
 import { type Capture, captureTree } from "../workspace/capture.js";
 import { othersAtWork, overlapsOf } from "./overlaps.js";
-import { captureRefs, refMoves } from "./refs.js";
+import { captureRefs, refMoves, withReplacedRepository } from "./refs.js";
 
 export interface Moment extends Pick<TreeCaptured, "phase" | "acting"> {
   blame: Blame;
@@ -36,21 +37,24 @@ export function observe(
   judge: Judge,
   moment: Moment,
 ): Observation {
-  const previous = run.lastCapture?.data;
-  const capture = captureTree(store, rules, { previous: previous?.tree, rehash: moment.rehash });
-  const { tree, counts, unobserved } = capture;
+  const since = run.lastCapture;
+  const capture = captureTree(store, rules, { previous: since?.data.tree, rehash: moment.rehash });
+  const { tree, mode, counts, unobserved } = capture;
   const beside = othersAtWork(store, run);
   const git = captureRefs(store);
-  const data = { tree, phase: moment.phase, counts, unobserved, acting: moment.acting, git };
+  const data = { tree, mode, phase: moment.phase, counts, unobserved, acting: moment.acting, git };
   const drafts: Draft[] = [{ type: "tree.captured", data: beside.length > 0 ? { ...data, beside } : data }];
-  if (!previous) return { drafts, remember: capture.remember };
+  if (!since) return { drafts, remember: capture.remember };
 
   const read = treeReader(store, capture);
-  const diff = diffTrees(read, previous.tree, tree);
+  const previous = since.data;
+  const seen = diffTrees(read, previous.tree, tree);
+  const replaced = withReplacedRepository(store, since, git, seen);
+  const diff = replaced ?? seen;
   const mutations = diff.mutations.filter((mutation) => !onlyTracksBranches(store, mutation));
   // What the user does between an agent's calls is recorded, but does not count against the run.
   const isOutside = moment.blame.attribution === "outside";
-  const notices = diff.notices.map(
+  const notices = [...diff.notices, ...rootModeChange(previous.mode, mode)].map(
     (notice): Draft => ({ type: "notice.raised", data: isOutside ? { ...notice, level: "note" } : notice }),
   );
   return {
@@ -59,7 +63,7 @@ export function observe(
       ...judgeMutations(store, rules, judge, moment.blame, mutations, capture),
       ...(isOutside ? [] : overlapsOf(store, run, read, tree, mutations)),
       ...notices,
-      ...(isOutside ? [] : refMoves(store, previous.git, git)),
+      ...(isOutside || replaced ? [] : refMoves(store, previous.git, git)),
     ],
     remember: capture.remember,
   };
@@ -109,7 +113,8 @@ function whyIrreversible({ content }: Store, { policy }: Rules, mutation: Mutati
 
 /** `git push -u` and `git switch` write these lines in passing, and they run no code. */
 function onlyTracksBranches({ content }: Store, { path, before, after }: Mutation): boolean {
-  if (!/(^|\/)\.git\/config$/.test(path) || before.kind !== "file" || after.kind !== "file") return false;
+  const isConfig = baseName(path) === "config" && isRepositoryPath(parentPath(path));
+  if (!isConfig || before.kind !== "file" || after.kind !== "file") return false;
   const [old, current] = [before, after].map(({ hash }) => content.readIfIntact(hash)?.toString());
   return before.mode === after.mode && !!old && !!current && sameConfigApartFromTracking(old, current);
 }

@@ -1,11 +1,21 @@
 import * as z from "zod";
+import { lookUp as lookUpInTree } from "../../journal/content/tree.js";
+import type { EventOf } from "../../journal/envelope.js";
 import type { Draft } from "../../journal/events/catalog.js";
-import type { TreeCaptured } from "../../journal/events/workspace.js";
+import { ABSENT, type TreeCaptured } from "../../journal/events/workspace.js";
+import { isWithin } from "../../journal/names.js";
 import type { Store } from "../../journal/store.js";
 import { diffRefs } from "../../projections/git.js";
+import type { TreeDiff } from "../../projections/tree-diff.js";
+import { lookUp } from "../git/objects.js";
 import { readRefs } from "../git/refs.js";
+import { repositoryAt } from "../git/repository.js";
+import { lstatInside } from "../workspace/restore.js";
 
 type GitState = TreeCaptured["git"];
+
+/** Some filesystems keep times in whole seconds. */
+const CLOCK_SLACK_MS = 2000;
 
 const refsSchema = z.record(z.string(), z.string());
 
@@ -17,9 +27,10 @@ export function captureRefs({ content, project }: Store): GitState {
     : undefined;
 }
 
-export function refMoves({ content }: Store, before: GitState, after: GitState): Draft[] {
+export function refMoves(store: Store, before: GitState, after: GitState): Draft[] {
   if (!before || !after || before.refs === after.refs) return [];
-  if (content.faultOf(before.refs) || content.faultOf(after.refs)) {
+  const [old, current] = [storedRefs(store, before.refs), storedRefs(store, after.refs)];
+  if (!old || !current) {
     return [
       {
         type: "notice.raised",
@@ -27,8 +38,41 @@ export function refMoves({ content }: Store, before: GitState, after: GitState):
       },
     ];
   }
-  const read = (hash: string): Record<string, string> =>
-    refsSchema.parse(JSON.parse(content.read(hash).toString()));
-  const moves = diffRefs(read(before.refs), read(after.refs));
+  const moves = diffRefs(old, current);
   return moves.length > 0 ? [{ type: "git.moved", data: { moves } }] : [];
+}
+
+/**
+ * `rm -rf .git; git init` leaves a folder that looks as before. It shows by its age, and by lacking commits
+ * that the old one had. If that happened since a capture, returns the diff with the old repository's loss in it.
+ */
+export function withReplacedRepository(
+  store: Store,
+  since: EventOf<"tree.captured">,
+  now: GitState,
+  { mutations, notices }: TreeDiff,
+): TreeDiff | undefined {
+  const then = since.data.git;
+  if (!then || !now || then.refs === now.refs) return undefined;
+  const { root } = store.project;
+  const stat = lstatInside(root, ".git");
+  if (!stat?.isDirectory() || stat.birthtimeMs < Date.parse(since.at) - CLOCK_SLACK_MS) return undefined;
+  if (lookUpInTree(store.content, since.data.tree, ".git")?.kind !== "directory") return undefined;
+  const ids = Object.values(storedRefs(store, then.refs) ?? {}).filter((value) => !value.startsWith("ref:"));
+  const repository = repositoryAt(root);
+  const kept = repository && lookUp(repository, ids);
+  if (!kept || ids.every((id) => kept.has(id))) return undefined;
+  const reason = "another repository took its place, without the earlier commits; rollback leaves it there";
+  return {
+    mutations: [
+      { path: ".git", before: { kind: "directory", mode: stat.mode & 0o7777 }, after: ABSENT },
+      ...mutations.filter(({ path }) => !isWithin(path, ".git")),
+    ],
+    notices: [...notices, { level: "warning", path: ".git", reason, irreversible: true }],
+  };
+}
+
+function storedRefs({ content }: Store, hash: string): Record<string, string> | undefined {
+  const stored = content.readIfIntact(hash);
+  return stored && refsSchema.parse(JSON.parse(stored.toString()));
 }

@@ -25,7 +25,7 @@ export interface CaptureOptions {
   rehash?: boolean | undefined;
 }
 
-export interface Capture extends Pick<TreeCaptured, "tree" | "counts" | "unobserved"> {
+export interface Capture extends Pick<TreeCaptured, "tree" | "mode" | "counts" | "unobserved"> {
   links: Link[];
   /** The changed folders as they were and as they are, by address, which spares a diff from reading them back. */
   listings: Map<string, Listing>;
@@ -99,6 +99,7 @@ export function captureTree(
   );
   return {
     tree: top?.kind === "directory" ? top.tree : putTree(content, []),
+    mode: top?.kind === "directory" ? top.mode : undefined,
     counts: { entries, bytes, read, unobserved: survey.unobserved.length },
     unobserved: surprisesFirst.slice(0, LISTED_UNOBSERVED),
     links: survey.links,

@@ -6,6 +6,7 @@ import type { Rules, Scope } from "../../journal/events/run.js";
 import { baseName, parentPath } from "../../journal/names.js";
 import type { Store } from "../../journal/store.js";
 import { storeFailure } from "../../journal/store-errors.js";
+import { isRepositoryPath } from "../../projections/git.js";
 import { POLICY_NAMES } from "../../projections/policy/defaults.js";
 import { realPathOf } from "./root.js";
 
@@ -28,8 +29,8 @@ const REGENERABLE = [
   ".ruff_cache",
 ];
 
-/** The parts of a `.git` folder that can run code. The rest is git's own business. */
-const GIT_PARTS = new Set(["config", "hooks", "info"]);
+/** The parts of a repository that can run code, and its submodules' repositories. The rest is git's own business. */
+const GIT_PARTS = new Set(["config", "hooks", "info", "modules"]);
 
 /** Reads the scope that a run starting now will keep. */
 export function readScope(store: Store): Scope {
@@ -84,8 +85,8 @@ export function scopeRules({ scope, policy_path }: Pick<Rules, "scope" | "policy
       : undefined;
   return {
     relevant(folder, names) {
-      if (baseName(folder) === ".git") return names.filter((name) => GIT_PARTS.has(name));
-      const isGitInfo = baseName(folder) === "info" && baseName(parentPath(folder)) === ".git";
+      if (isRepositoryPath(folder)) return watchedInRepository(folder, names);
+      const isGitInfo = baseName(folder) === "info" && isRepositoryPath(parentPath(folder));
       return isGitInfo ? names.filter((name) => name !== "refs") : names;
     },
     excludes(path, isFolder) {
@@ -102,4 +103,10 @@ export function scopeRules({ scope, policy_path }: Pick<Rules, "scope" | "policy
       return folder !== "" && (isCargo || isEnvironment) && !patterns?.test(`${folder}/`).unignored;
     },
   };
+}
+
+/** The repository of the submodule `libs/a` is `.git/modules/libs/a`, so some folders there only lead to one. */
+function watchedInRepository(folder: string, names: string[]): string[] {
+  const isRepository = baseName(folder) === ".git" || names.includes("HEAD") || names.includes("objects");
+  return names.filter((name) => (isRepository ? GIT_PARTS.has(name) : isRepositoryPath(`${folder}/${name}`)));
 }

@@ -42,6 +42,8 @@ const noticeSchema = z.object({
   level: z.enum(["note", "warning"]),
   path: z.string().nullable(),
   reason: z.string(),
+  /** What was at the path changed or went in a way that no rollback can undo. */
+  irreversible: z.literal(true).optional(),
 });
 export type Notice = z.infer<typeof noticeSchema>;
 
@@ -60,6 +62,8 @@ export type Attribution = z.infer<typeof attributionSchema>;
 export const workspaceEvents = {
   "tree.captured": z.object({
     tree: hashSchema,
+    /** The root's own mode, which the tree does not hold. */
+    mode: mode.optional(),
     phase: z.enum(["before", "step", "after", "late"]),
     /** `read` counts the files whose content had to be read. */
     counts: z.object({ entries: z.int(), bytes: z.int(), read: z.int(), unobserved: z.int() }),

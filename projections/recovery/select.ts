@@ -3,7 +3,11 @@ import type { Conflict } from "../../journal/events/rollback.js";
 import { type Mutation, sameState } from "../../journal/events/workspace.js";
 import { ancestorsOf, isWithin } from "../../journal/names.js";
 import { byTheRun, changeTypeOf, type MutationFilter, netMutations, withoutImplied } from "../changes.js";
+import { removesRepository } from "../git.js";
 import type { RecordedMutation, Run } from "../run.js";
+
+const ONLY_COPY =
+  "it may be the repository that the run removed; move it back, or name it with --path to remove it";
 
 /** Which of a run's changes to undo: all, the `review` and `deny` ones, one step's, or those after a step. */
 export type Undo = "all" | "safe-only" | { step: number } | { toStep: number };
@@ -43,29 +47,45 @@ export function selectChanges(
     });
   }
 
+  const salvage = movedRepositories(run, changed).filter((folder) => !named.includes(folder));
   const listed = withoutImplied(changed);
   const conflicts: Conflict[] = [];
   const paths = new Set<string>();
+  const held = new Set<string>();
   for (const mutation of listed) {
     const { path, decision } = mutation;
     if ((named.length > 0 && !isNamed(path)) || (undo === "safe-only" && decision.action === "allow"))
       continue;
+    const repository = salvage.find((folder) => isWithin(path, folder));
     const doubt = isNamed(path) ? undefined : doubtAbout(mutation, undo);
-    if (doubt) conflicts.push({ path, reason: `${doubt}; name it with --path to undo it` });
+    if (repository !== undefined) held.add(repository);
+    else if (doubt) conflicts.push({ path, reason: `${doubt}; name it with --path to undo it` });
     else paths.add(path);
   }
   addOtherHalves(run, wanted, paths);
   addFolders(changed, listed, paths);
 
-  const open = conflicts.filter(({ path }) => !paths.has(path));
+  const open = [
+    ...conflicts.filter(({ path }) => !paths.has(path)),
+    ...[...held].map((path) => ({ path, reason: ONLY_COPY })),
+  ];
   const settled = new Set([...paths, ...open.map(({ path }) => path)]);
   const others = withoutImplied(
     netMutations(run, (mutation) => !byTheRun(mutation) && inSteps(mutation, undo)),
   );
   const skipped = new Set(
-    [...listed, ...others].map(({ path }) => path).filter((path) => !settled.has(path)),
+    [...listed, ...others]
+      .map(({ path }) => path)
+      .filter((path) => !settled.has(path) && !ancestorsOf(path).some((folder) => held.has(folder))),
   );
   return { paths, wanted, skipped: [...skipped], conflicts: open };
+}
+
+/** After `mv .git .git.bak`, what looks like a created folder is the only copy of the history. */
+function movedRepositories(run: Run, changed: readonly RecordedMutation[]): string[] {
+  if (![...run.mutations.values()].some((mutations) => mutations.some(removesRepository))) return [];
+  const created = new Set(changed.filter(({ before }) => before.kind === "absent").map(({ path }) => path));
+  return [...created].filter((path) => created.has(`${path}/HEAD`) && created.has(`${path}/objects`));
 }
 
 /**

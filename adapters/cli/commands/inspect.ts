@@ -73,7 +73,7 @@ function effectLines({ result, discrepancies, integrity }: Inspection, paint: Pa
         `  ${`+${points}`.padStart(4)}  ${name.padEnd(17)}  ${escapeLine(detail)}`,
     ),
     ...integrityLines(integrity, paint),
-    recoveryLine(changes),
+    recoveryLine(result),
     "",
     `Mutations: ${changes.length}`,
     ...worstFirst(changes).flatMap((change) => {

@@ -27,7 +27,7 @@ export function runLines(result: RunResult, paint: Paint, flags = ""): string[] 
     `Protected changes:  ${count("deny")}`,
     "",
     `Blast Radius: ${paint(LEVEL_STYLES[result.blast_radius.level], `${result.blast_radius.level.toUpperCase()} (${result.blast_radius.score}/100)`)}`,
-    recoveryLine(changes),
+    recoveryLine(result),
     `Policy outcome: ${paint(ACTION_STYLES[outcome], outcome.toUpperCase())}`,
     "",
     statusLine(result, paint),
@@ -55,10 +55,13 @@ export function statusStyle(status: RunStatus): Style {
   return status === "review" || status === "running" || status === "interrupted" ? "yellow" : "red";
 }
 
-export function recoveryLine(changes: readonly Change[]): string {
+export function recoveryLine({ changes, observation_warnings }: RunResult): string {
   const lost = changes.filter(({ reversible }) => !reversible).length;
-  if (lost === 0) return "Recovery available: YES";
-  return `Recovery available: ${lost === changes.length ? "NO" : `PARTIAL (${lost} of ${changes.length} changes cannot be undone)`}`;
+  if (lost === 0 && !observation_warnings.some(({ irreversible }) => irreversible))
+    return "Recovery available: YES";
+  if (lost === changes.length) return "Recovery available: NO";
+  const why = lost > 0 ? `${lost} of ${changes.length} changes cannot be undone` : "see the warnings";
+  return `Recovery available: PARTIAL (${why})`;
 }
 
 export function changeLine(change: Change, paint: Paint): string {

@@ -2,6 +2,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTDIFF, makeGitProject, runProgram, snapshot } from "../../support/project.js";
+import { listed, makeWorkbench } from "../../support/workbench.js";
 
 const FILES = {
   "agentdiff.yaml": `version: 1
@@ -143,4 +144,55 @@ test("a run works where git is not installed", () => {
     env: { ...project.env, PATH: "/nonexistent" },
   });
   expect(rules(JSON.parse(stdout))).toEqual({ "src/a.txt": ALLOWED });
+});
+
+test.each([
+  ["moved aside", "mv .git .git.bak"],
+  ["moved aside for a new one", "mv .git .git.bak; git init -q"],
+])("a repository that was %s is denied, and no rollback removes its only copy", async (_, script) => {
+  const bench = makeWorkbench({}, makeGitProject(FILES));
+  const repository = snapshot(join(bench.root, ".git"));
+  const run = await bench.record(`${script}; touch new`);
+  expect(rules(run)).toMatchObject({ ".git": "builtin.git_removed" });
+  const result = await bench.undo(run, { undo: "safe-only" });
+  expect(result).toMatchObject({ ok: false, actions: [{ path: "new" }], skipped: [] });
+  expect(result.conflicts.at(-1)).toEqual({
+    path: ".git.bak",
+    reason: expect.stringContaining("move it back"),
+  });
+  expect(snapshot(join(bench.root, ".git.bak"))).toEqual(repository);
+
+  await bench.undo(run, { paths: [".git.bak"] });
+  expect(existsSync(join(bench.root, ".git.bak"))).toBe(false);
+});
+
+test("a repository that was made anew is denied, unless it has every commit of the old one", async () => {
+  const bench = makeWorkbench({}, makeGitProject(FILES));
+  const copied = await bench.record("cp -a .git ../copy; rm -rf .git; cp -a ../copy .git; git tag v1");
+  expect(copied.status).toBe("passed");
+  const run = await bench.record(`rm -rf .git; git init -qb main; git add -A; ${GIT} commit -qm anew`);
+  expect([run.status, rules(run), run.notes]).toEqual(["denied", { ".git": "builtin.git_removed" }, []]);
+  expect(await bench.undo(run)).toMatchObject({
+    actions: [],
+    notes: [expect.stringMatching(/^.git: another/)],
+  });
+});
+
+test("a submodule's config and hooks are watched, and its repository comes and goes as a whole", async () => {
+  const bench = makeWorkbench({}, makeGitProject(FILES));
+  bench.sh(`git clone -q . ../origin; ${GIT} submodule -q add ../origin lib/a`);
+  const settings = () => bench.sh("cd .git/modules/lib/a; cat config; ls hooks");
+  const before = settings();
+  const run = await bench.record(`${GIT} submodule -q add ../origin lib/b; cd lib/a; git gc -q
+    git config core.pager x; echo true > ../../.git/modules/lib/a/hooks/pre-commit`);
+  expect(listed(run).filter((line) => line.includes(".git/modules"))).toEqual([
+    "deny modified .git/modules/lib/a/config",
+    "deny created .git/modules/lib/a/hooks/pre-commit",
+  ]);
+  const added = snapshot(join(bench.root, ".git/modules/lib/b"));
+  expect((await bench.undo(run)).ok).toBe(true);
+  expect([settings(), snapshot(join(bench.root, ".git/modules/lib/b"))]).toEqual([before, added]);
+
+  const removed = await bench.record("rm -rf .git/modules/lib/a");
+  expect(rules(removed)).toEqual({ ".git/modules/lib/a": "builtin.git_removed" });
 });

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, wr
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { recoveryLine } from "../../../adapters/cli/summaries/run.js";
 import { inspectRun, listRuns, verify } from "../../../adapters/index.js";
 import { sha256 } from "../../../journal/hash.js";
 import { AGENTDIFF, runProgram, snapshot, tempDir } from "../../support/project.js";
@@ -243,7 +244,12 @@ describe("selection", () => {
     await bench.undo(await bench.record("printf new > b; touch c"));
     bench.write({ b: "user" });
     expect(bench.redo()).toMatchObject({ ok: false, actions: [{ path: "c" }], conflicts: [{ path: "b" }] });
-    expect(bench.redo()).toMatchObject({ ok: false, actions: [], conflicts: [{ path: "b" }] });
+    expect(bench.redo()).toMatchObject({
+      ok: false,
+      actions: [],
+      conflicts: [{ path: "b" }],
+      notes: [expect.stringContaining(`rollback ${older.rollback_id} --all`)],
+    });
     expect(await bench.undo({ run_id: older.rollback_id })).toMatchObject({
       ok: true,
       actions: [{ path: "a" }],
@@ -261,6 +267,32 @@ describe("unobserved is not absent", () => {
     expect(run.notes.map((note) => note.split(":")[0]).sort()).toEqual(["later", "pipe", "s"]);
     expect([bench.read("f"), lstatSync(join(bench.root, "later")).isFIFO()]).toEqual(["old", true]);
     server.close();
+  });
+
+  test.each([
+    [
+      "an excluded folder that was moved",
+      "mv node_modules old",
+      /^node_modules: .*cannot be restored.*redo/s,
+    ],
+    ["a file that became a pipe", "rm f; mkfifo f; touch g", /^f: .*cannot be restored/],
+    ["the root's mode", "chmod 777 .; touch g", /chmod 750 \.$/],
+  ])("%s makes recovery partial, and rollback says so", async (_, script, said) => {
+    const bench = makeWorkbench({ f: "old", "node_modules/a": "patched" });
+    bench.sh("chmod 750 .");
+    const run = await bench.record(script);
+    expect([run.status, recoveryLine(run)]).toEqual([
+      "review",
+      "Recovery available: PARTIAL (see the warnings)",
+    ]);
+    expect((await bench.undo(run)).notes.join("\n")).toMatch(said);
+  });
+
+  test("a root that is made again has its mode", async () => {
+    const bench = makeWorkbench({ f: "private" });
+    bench.sh("chmod 770 .");
+    await bench.undo(await bench.record(() => rmSync(bench.root, { recursive: true })));
+    expect(lstatSync(bench.root).mode & 0o777).toBe(0o770);
   });
 
   test("the run's own scope holds, whatever happens to the ignore file", async () => {
