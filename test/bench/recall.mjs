@@ -1,25 +1,20 @@
 // Measures recall@4 of memory search, beside plain term overlap. Run `npm run build` first.
-// Usage: node test/bench/recall.mjs [--tuning] [--misses]. Exits 1 if the target is missed.
+// Usage: node test/bench/recall.mjs [--tuning]. Exits 1 if the target is missed.
+// Misses are listed only for the tuning questions, so that the ranking is never fitted to the others.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { HELD_OUT } from "./recall/held-out.mjs";
 import { byOverlap, bySearch, mean, measure, writeCorpus } from "./recall/measure.mjs";
-import { SPENT_FIRST } from "./recall/spent-first.mjs";
-import { SPENT_SECOND } from "./recall/spent-second.mjs";
 import { TUNING } from "./recall/tuning.mjs";
 
 const TARGET = 0.9;
 
 const { values: flags } = parseArgs({
-  options: { tuning: { type: "boolean" }, misses: { type: "boolean" } },
+  options: { tuning: { type: "boolean" } },
 });
-const tuning = Object.entries(TUNING).map(([group, labelled]) => [
-  group,
-  [...labelled, ...SPENT_FIRST[group], ...SPENT_SECOND[group]],
-]);
-const queries = flags.tuning ? Object.fromEntries(tuning) : HELD_OUT;
+const queries = flags.tuning ? TUNING : HELD_OUT;
 const folder = mkdtempSync(join(tmpdir(), "recall-bench-"));
 // The runs are signed, and not with the user's own key.
 process.env.XDG_CONFIG_HOME = folder;
@@ -40,7 +35,7 @@ try {
     ...Object.keys(queries).map((name) => row(name, ({ group }) => group === name)),
     answerable,
   ]);
-  for (const { query, found } of flags.misses ? ours.filter(({ recall }) => recall < 1) : [])
+  for (const { query, found } of flags.tuning ? ours.filter(({ recall }) => recall < 1) : [])
     console.log(
       query,
       found.map((hit) => runs.find(({ id }) => id === hit).task),

@@ -1,4 +1,4 @@
-// Model-labelled questions that the ranking is measured on. Once it is changed for their sake, they are spent.
+// Model-labelled questions that the ranking is measured on. Whoever reads their misses must write a new set.
 import { between, touching } from "./labels.mjs";
 import { daysAgo } from "./stories.mjs";
 

@@ -4,11 +4,10 @@ import { writeRuns } from "../../support/history/write.mjs";
 import { daysAgo, NOW, STORIES } from "./stories.mjs";
 
 const K = 4;
-const ROUTINE_RUNS = 500;
 
 /** Fills a project's store with the stories among routine runs, and returns all of them, oldest first. */
-export function writeCorpus(project) {
-  const routine = routineRuns(ROUTINE_RUNS, { now: daysAgo(4) });
+export function writeCorpus(project, routineCount = 500) {
+  const routine = routineRuns(routineCount, { now: daysAgo(4) });
   return writeRuns(
     project,
     [...routine, ...STORIES].sort((a, b) => a.at - b.at),
