@@ -4,8 +4,6 @@ import type { Usage } from "../journal/events/transcript.js";
 export interface ModelRequest {
   system: string;
   prompt: string;
-  /** Replaces the provider's model for this request. */
-  model?: string;
   /** Leave it out for the provider's default: not every provider can set a limit. */
   maxOutputTokens?: number;
   previousResponseId?: string;

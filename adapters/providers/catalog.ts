@@ -11,7 +11,7 @@ export const PROVIDER_NAMES = [
 ] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
-export const PROVIDER_ALIASES: ReadonlyMap<string, ProviderName> = new Map([
+const PROVIDER_ALIASES: ReadonlyMap<string, ProviderName> = new Map([
   ["claude-api", "anthropic-api"],
   ["codex-api", "openai-api"],
 ]);
@@ -21,6 +21,8 @@ export const DEFAULT_MODELS: Partial<Record<ProviderName, string>> = {
   "anthropic-api": "claude-opus-5-6",
   "openai-api": "gpt-5.6-sol",
 };
+
+export const DEFAULT_TIMEOUT_SECONDS = 300;
 
 /** The settings that only some providers can honour. */
 export const OPTIONAL_SETTINGS = [

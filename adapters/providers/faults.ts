@@ -83,7 +83,7 @@ function wording({
     ],
     timeout: [
       `${provider} timed out`,
-      `Ask again, with more than ${timeoutSeconds} seconds or a faster model.`,
+      `Ask again, with a --timeout over ${timeoutSeconds} or a faster model.`,
     ],
     refusal: [
       `${provider} refused to answer`,

@@ -1,6 +1,12 @@
 import type { ModelRequest } from "../../cortex/provider.js";
 import { JournalError } from "../../journal/errors.js";
-import { DEFAULT_MODELS, OPTIONAL_SETTINGS, type ProviderName, resolveProviderName } from "./catalog.js";
+import {
+  DEFAULT_MODELS,
+  DEFAULT_TIMEOUT_SECONDS,
+  OPTIONAL_SETTINGS,
+  type ProviderName,
+  resolveProviderName,
+} from "./catalog.js";
 
 export interface ProviderOptions {
   /** A name or an alias. */
@@ -20,7 +26,6 @@ export interface Call extends ProviderOptions, ModelRequest {
   timeoutSeconds: number;
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 300;
 const LONGEST_TIMEOUT_SECONDS = 86_400;
 
 export function checkCall(
@@ -32,7 +37,7 @@ export function checkCall(
     ...options,
     ...request,
     provider,
-    model: request.model ?? options.model ?? DEFAULT_MODELS[provider],
+    model: options.model ?? DEFAULT_MODELS[provider],
     timeoutSeconds: options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
   };
   for (const { key, label, providers } of OPTIONAL_SETTINGS) {

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { ProviderError } from "../../../cortex/provider.js";
 import type { AskOptions } from "../../ask/ask.js";
 import { findProject } from "../../project.js";
-import { PROVIDER_NAMES } from "../../providers/catalog.js";
+import { DEFAULT_TIMEOUT_SECONDS, PROVIDER_NAMES } from "../../providers/catalog.js";
 import { EXIT, reportError } from "../exit.js";
 import { type PackFlags, packOptionsOf, withPackFlags } from "../memory-flags.js";
 import { defineCommand, locationFlags, positiveNumber, present, wantsJson } from "../options.js";
@@ -56,7 +56,11 @@ function withAskFlags(command: Command): Command {
     .option("--executable <file>", "the client program, in place of the one on PATH")
     .option("--api-key-env <name>", "the environment variable that holds the key")
     .option("--previous-response-id <id>", "continue an earlier response (openai-api)")
-    .option("--timeout <seconds>", "how long the whole answer may take (default: 300)", positiveNumber)
+    .option(
+      "--timeout <seconds>",
+      `how long the whole answer may take (default: ${DEFAULT_TIMEOUT_SECONDS})`,
+      positiveNumber,
+    )
     .option("--require-grounded", "exit 5 unless the answer cites evidence, and only what was sent")
     .option("--dry-run", "show what would be sent, and send nothing");
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { counted } from "../../../projections/units.js";
 import { SEARCH_LIMIT, SKILL_FOLDERS } from "../../memory/defaults.js";
 import { findProject } from "../../project.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../providers/catalog.js";
 import type { SkillOptions } from "../../skills/skills.js";
 import {
   EMBEDDING_FLAG,
@@ -76,7 +77,11 @@ function registerMemory(memory: Command): void {
   )
     .requiredOption("--model <model>", "the embedding model")
     .option(...OLLAMA_FLAG)
-    .option("--timeout <seconds>", "how long each batch may take (default: 300)", positiveNumber)
+    .option(
+      "--timeout <seconds>",
+      `how long each batch may take (default: ${DEFAULT_TIMEOUT_SECONDS})`,
+      positiveNumber,
+    )
     .option("--rebuild", "embed every run again")
     .action(index);
 }
@@ -120,7 +125,6 @@ async function index(
   flags: OllamaFlags & { model: string; timeout?: number; rebuild?: boolean },
 ): Promise<void> {
   const { indexMemory } = await import("../../memory/embeddings.js");
-
   const result = await indexMemory(findProject(flags), {
     ...flags,
     timeoutSeconds: flags.timeout,

@@ -93,11 +93,11 @@ describe.each([
   });
 
   test("sends exactly what the preview shows, which needs no key", async () => {
-    const request = { ...REQUEST, model: "m2", maxOutputTokens: 77 };
+    const request = { ...REQUEST, maxOutputTokens: 77 };
     server.play(["Yes."]);
-    await connect(provider).ask(request);
+    await connect(provider, { model: "m2" }).ask(request);
     vi.unstubAllEnvs();
-    const preview = connect(provider).preview(request);
+    const preview = connect(provider, { model: "m2" }).preview(request);
     expect(
       server.requests.map(({ path, body }) => ({ transport: "http", url: server.url + path, body })),
     ).toEqual([preview]);
