@@ -1,8 +1,9 @@
 import type { Citation } from "../journal/events/ask.js";
 
-const BRACKETED = /[[【]([^[\]【】]{1,600})[\]】]/g;
+const BRACKETED = /[[【]([^[\]【】]{1,600})[\]】]/;
 /** Whatever sets out to name a run, well formed or not. `[1]`, `[x]` and `list[index]` do not. */
 const REFERENCE = /\b(?:\d{8}T\d{4,6}Z?[\w-]*|[0-9a-f]{12}\b|run[-_]\d[\w-]*)(?:#[\w-]*)?|(?<=[,;] ?)#\d+/g;
+const BRACKETED_OR_ID = new RegExp(`${BRACKETED.source}|\\b\\d{8}T\\d{6}Z-[0-9a-f]{12}\\b(?:#\\d+)?`, "g");
 
 export interface Grounding {
   /** Each once, in the order of the answer. */
@@ -14,7 +15,11 @@ export interface Grounding {
 /** Checks an answer's citations against those of the pack that was sent. A run is valid if any of its facts is. */
 export function checkCitations(answer: string, sent: readonly string[]): Grounding {
   const known = new Set([...sent, ...sent.map(runOf)]);
-  const refs = [...answer.matchAll(BRACKETED)].flatMap(([, inside = ""]) => referencesIn(inside));
+  // An id outside brackets is no citation, but an invented one misleads just as much.
+  const refs = [...answer.matchAll(BRACKETED_OR_ID)].flatMap(([whole, inside]) => {
+    if (inside !== undefined) return referencesIn(inside);
+    return known.has(whole) ? [] : whole;
+  });
   const citations = [...new Set(refs)].map((ref) => ({ ref, valid: known.has(ref) }));
   return { citations, grounded: citations.length > 0 && citations.every(({ valid }) => valid) };
 }

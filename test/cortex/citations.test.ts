@@ -25,6 +25,13 @@ test.each([`${RUN}#4`, OTHER, RUN.slice(0, -1), `${RUN}0`, "1a7831c3ed94", "run-
   },
 );
 
+test("an invented run is flagged outside brackets too", () => {
+  expect(check(`As in run ${OTHER}, [${RUN}#3] was denied.`)).toMatchObject({
+    citations: [{ ref: OTHER, valid: false }, { valid: true }],
+    grounded: false,
+  });
+});
+
 test("other brackets are no citations, and without any nothing is grounded", () => {
   expect(check(`- [x] filesystem.deny[0], [1], [a, #2], [REDACTED], ${RUN}`)).toEqual({
     citations: [],

@@ -38,7 +38,7 @@ export function answerLines(answer: Answer, paint: Paint, flags = ""): string[] 
   return [
     "",
     ...(sources.length > 0 ? [paint("bold", "Sources:"), ...sources] : []),
-    `Grounded: ${answer.grounded ? paint("green", "yes") : `${paint("yellow", "no")} (${whyUngrounded(answer)})`}`,
+    `Grounded: ${answer.grounded ? paint("green", "yes") : paint("yellow", "no")} (${groundsOf(answer)})`,
     escapeLine(`Model: ${model ?? "unknown"}, through ${provider}`),
     `Tokens: ${usage.input ?? "unknown"} in, ${usage.output ?? "unknown"} out`,
     ...(provider === "openai-api" && response_id ? [`Response: ${escapeLine(response_id)}`] : []),
@@ -72,8 +72,9 @@ export function previewLines({ provider, request, system, prompt }: AskPreview, 
   ];
 }
 
-function whyUngrounded({ citations, evidence }: Answer): string {
+function groundsOf({ grounded, citations, evidence }: Answer): string {
+  if (grounded) return "its sources were in the evidence; its claims are not checked";
   const invalid = citations.filter(({ valid }) => !valid).length;
   if (invalid > 0) return counted(invalid, "invalid citation");
-  return evidence.length > 0 ? "the answer cites nothing" : "no relevant memory was sent";
+  return evidence.length > 0 ? "the answer cites nothing" : "no evidence was sent";
 }
