@@ -75,6 +75,7 @@ function nextSteps(
       `cleanup ${run}`,
       `stop the ${counted(survivors, "process", "processes")} it left running`,
     ],
+    [collateral.length === 0 && status !== "passed", `inspect ${run}`, "see why it did not pass"],
     [collateral.some(({ state }) => state !== "undone"), `diff ${run}`, "read the changes first"],
     [
       collateral.some(({ state }) => state === "conflict"),

@@ -29,7 +29,10 @@ export function skillOf(card: Card, wanted = card.task): Skill {
   const { run_id, cautions } = card;
   if (card.label !== "clean") {
     throw new JournalError("refused", `No skill is made from run ${run_id}: ${cautions.join("; ")}.`, {
-      hint: "Choose a run that succeeded, was allowed and still stands.",
+      hint:
+        card.outcome === "review"
+          ? 'Choose a run whose changes the policy allows outright, as "filesystem.allow_write" does.'
+          : "Choose a run that succeeded, was allowed and still stands.",
     });
   }
   const title = titleOf(wanted ?? "");

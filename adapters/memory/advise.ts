@@ -13,6 +13,15 @@ export async function advise(project: Project, reference: string): Promise<Advic
       hint: `See "agentdiff verify ${run_id}".`,
     });
   }
+  if (metadata.kind === "import" || metadata.kind === "ask") {
+    throw new JournalError(
+      "usage",
+      `Run ${run_id} is of kind ${metadata.kind}, in which no change was observed.`,
+      {
+        hint: 'Name a command or session from "agentdiff runs".',
+      },
+    );
+  }
   // Even a dry run would close a run that was interrupted.
   if (metadata.finished_at === null) return adviceOn(result, undefined);
   if (!result.changes.some(({ reversible }) => reversible))

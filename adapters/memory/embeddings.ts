@@ -81,14 +81,16 @@ export async function neighboursOf(
   });
   const [query = []] = stored.length > 0 ? await (await openEmbedder(options)).embed([text], signal) : [];
   const usable = stored.filter(({ bytes }) => bytes.length === query.length * Float32Array.BYTES_PER_ELEMENT);
-  if (usable.length < runs.length) {
+  const vectors = new Map(usable.map(({ run, bytes }) => [run, new Float32Array(bytes.buffer)]));
+  // A run that is no evidence is never embedded, and indexing again would not help.
+  if (runs.some((run) => !vectors.has(run) && memory.evidence.card(run))) {
     const remedy = shellQuote(["--model", model, ...(usable.length < stored.length ? ["--rebuild"] : [])]);
     memory.evidence.warn(
       `Embeddings from ${model} are missing for ${runs.length - usable.length} of ${counted(runs.length, "run")}, ` +
         `which only words can find. Run "agentdiff cortex memory index ${remedy}".`,
     );
   }
-  return nearest(query, new Map(usable.map(({ run, bytes }) => [run, new Float32Array(bytes.buffer)])));
+  return nearest(query, vectors);
 }
 
 /** How many runs each model has embedded. */

@@ -42,10 +42,14 @@ export class VerifiedRuns implements Evidence {
     this.#warnings.add(message);
   }
 
+  leaveOut({ message, hint }: JournalError): void {
+    this.warn(`${message} It is left out. ${hint}`);
+  }
+
   history(run: string): readonly JournalEvent[] | undefined {
     const reading = this.#read(run);
     if (!(reading instanceof JournalError)) return reading;
-    this.warn(`${reading.message} It is left out of memory. ${reading.hint}`);
+    this.leaveOut(reading);
     return undefined;
   }
 

@@ -65,6 +65,7 @@ export async function findHits(
   const runs = options.runs?.map((reference) => memory.evidence.require(reference).run_id);
   const text = redactText(query).replaceAll(`${store.project.root}/`, "").slice(0, LONGEST_QUERY);
   const question = parseQuestion(text, options.now ?? new Date());
+  warnOfUnusableIds(memory, question.runs);
   if (question.time || question.newest !== undefined) warnOfOpenRuns(store, memory);
   const neighbours =
     model === undefined ? undefined : await neighboursOf(store, memory, text, { model, endpoint, signal });
@@ -79,6 +80,18 @@ export function requireText(text: string): void {
 export function requireCount(value: number, name: string): void {
   if (!Number.isInteger(value) || value < 1)
     throw new JournalError("usage", `${value} is not ${name}.`, { hint: "Give a whole number from 1 up." });
+}
+
+/** Twelve digits alone may be a commit, so only a whole id is sure to mean a run. */
+function warnOfUnusableIds({ evidence }: StoredMemory, ids: readonly string[]): void {
+  for (const id of ids.filter((named) => named.includes("-"))) {
+    try {
+      evidence.require(id);
+    } catch (error) {
+      if (!(error instanceof JournalError)) throw error;
+      evidence.leaveOut(error);
+    }
+  }
 }
 
 /** "The last run" may well be one that has no card yet. */

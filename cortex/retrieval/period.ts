@@ -12,12 +12,18 @@ const UNITS: Record<string, number> = {
 const NUMBERS = "zero one two three four five six seven eight nine ten".split(" ");
 const VAGUE: Record<string, number> = { a: 1, an: 1, couple: 2, few: 3 };
 const WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday".split(" ");
+const MONTHS = "january february march april may june july august september october november december".split(
+  " ",
+);
 const PARTS: Record<string, Period> = { morning: [0, 12], afternoon: [12, 18], evening: [17, 24] };
 
 /** A pattern for a small count, in digits or words. */
 export const COUNT = `\\d{1,3}|${NUMBERS.join("|")}|couple|few`;
 const UNIT = `(${Object.keys(UNITS).join("|")})s?`;
 const PART = `(${Object.keys(PARTS).join("|")})`;
+const MONTH = `(${MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join("|")})`;
+const DAY = "([12]\\d|3[01]|0?[1-9])(?:st|nd|rd|th)?";
+const YEAR = "(?:,? (2\\d{3}))?";
 
 export function countOf(text = "a"): number {
   return VAGUE[text] ?? (NUMBERS.includes(text) ? NUMBERS.indexOf(text) : Number(text));
@@ -51,6 +57,9 @@ const PHRASES: readonly (readonly [string, Reading])[] = [
     "(2\\d{3})-(\\d\\d)-(\\d\\d)",
     ([year, month, day]) => hours(new Date(Number(year), Number(month) - 1, Number(day)), 0),
   ],
+  [`${MONTH} ${DAY}${YEAR}`, ([name, day, year], now) => hours(dateOf(now, name, year, day), 0)],
+  [`${DAY} (?:of )?${MONTH}${YEAR}`, ([day, name, year], now) => hours(dateOf(now, name, year, day), 0)],
+  [`(?<=\\b(?:in|during|since) )${MONTH}${YEAR}`, ([name, year], now) => month(dateOf(now, name, year), 0)],
 ];
 
 /** The time that a question speaks of, and the words that say so. */
@@ -78,6 +87,14 @@ function month(now: Date, monthsAgo: number): Period {
   const start = (later: number): number =>
     new Date(now.getFullYear(), now.getMonth() - monthsAgo + later).getTime();
   return [start(0), start(1)];
+}
+
+/** Without a year, the latest such date that has begun. */
+function dateOf(now: Date, name = "", year?: string, day = "1"): Date {
+  const month = MONTHS.findIndex((known) => known.startsWith(name));
+  const inYear = (number: number): Date => new Date(number, month, Number(day));
+  if (year !== undefined) return inYear(Number(year));
+  return inYear(now.getFullYear() - (inYear(now.getFullYear()) > now ? 1 : 0));
 }
 
 function daysSince(now: Date, weekday: number): number {

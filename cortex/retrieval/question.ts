@@ -1,7 +1,9 @@
 // Separates what a question says about history (which run, when, how it ended) from its topic.
+import { wordsIn } from "../../projections/memory/terms.js";
 import type { Trait } from "../../projections/memory/weights.js";
 import type { Period } from "../memory.js";
 import { COUNT, countOf, periodIn } from "./period.js";
+import { JOURNAL_TERMS, VAGUE_TERMS } from "./vocabulary.js";
 
 /** Whether a run was rolled back is no trait, since it can change after the run. */
 export type State = Trait | "rolled_back";
@@ -28,11 +30,14 @@ const STATES: readonly (readonly [string, readonly State[]])[] = [
   ["den(?:y|ied|ials?)|block(?:ed)?|refused|rejected|forbidden|not allowed", ["denied"]],
   ["(?:violat\\w+|br(?:eak|oke)n?|against)(?: \\w+)? (?:policy|rules?)|(?:policy )?violations?", ["denied"]],
   ["fail(?:s|ed|ing|ures?)?|crash(?:ed|es)?|errored|unsuccessful", ["failed"]],
-  ["(?:went|go|goes|gone) wrong|broke", ["failed", "denied"]],
-  ["tim(?:ed?|ing) out|hung", ["timed_out"]],
+  ["(?:went|go|goes|gone) wrong|broke|(?:any|some)thing break", ["failed", "denied"]],
+  ["tim(?:ed?|ing) out|hung|(?:took|takes?) too long|r[au]n out of time", ["timed_out"]],
   ["interrupted|killed|aborted|cancell?ed", ["interrupted"]],
   ["roll(?:ed)?[ -]?backs?|revert(?:ed)?|und(?:o|one|id)", ["rolled_back"]],
-  ["(?:need(?:s|ed|ing)?|for) (?:a )?review|flagged", ["review"]],
+  [
+    "(?:need(?:s|ed|ing)?|(?:a?wait(?:s|ing)? )?for|await(?:s|ing)|pending) (?:a )?review|flagged",
+    ["review"],
+  ],
   ["passed|succe(?:eded|ssful)|clean(?! up)", ["passed"]],
   ["risk(?:y|iest)|dangerous|high[ -]risk", ["risky"]],
 ];
@@ -41,6 +46,7 @@ const RUN_ID = /\b(?:\d{8}T\d{6}Z-)?[0-9a-f]{12}\b/g;
 const STATE = `(?:${STATES.map(([pattern]) => pattern).join("|")})`;
 const RUNS = "(?:agent )?(?:runs?|attempts?|sessions?(?! [a-z]+(?:e|r|t|ion)\\b))";
 const NEWEST = "(?:last|latest|newest|previous|(?:most )?recent)";
+const AT_LARGE = `^${NEWEST}$|(?:what|show|list|summari[sz]e|describe)\\b.* (?:agents?|runs|history|happened|going on)`;
 const NARROWS = "(?:that|which|to|on|about|for|where|with|in|of|under|\\w+ing)\\b";
 
 const phrase = (pattern: string, flags = "i"): RegExp =>
@@ -66,9 +72,19 @@ export function parseQuestion(text: string, now: Date): Question {
 }
 
 function newestIn(text: string): number | undefined {
-  const counted = `${NEWEST} (?:(${COUNT}) )?(?:\\S+ ){0,2}?(${RUNS}|failures?|denials?|rollbacks?)`;
-  const [whole, count, noun = ""] = phrase(counted).exec(text) ?? [];
-  if (whole === undefined) return phrase("recently|lately").test(text) ? Number.POSITIVE_INFINITY : undefined;
+  if (phrase(`${RUNS} before (?:the )?last`).test(text)) return 2;
+  const nouns = `(?:\\S+ ){0,2}?(?:${RUNS}|failures?|denials?|rollbacks?)|changes?|things?|one`;
+  const [whole, count, noun = ""] = phrase(`${NEWEST} (?:(${COUNT}) )?(${nouns})`).exec(text) ?? [];
+  if (whole === undefined)
+    return phrase("recently|lately").test(text) || isAtLarge(text) ? Number.POSITIVE_INFINITY : undefined;
   if (count !== undefined) return countOf(count.toLowerCase());
   return noun.endsWith("s") ? Number.POSITIVE_INFINITY : 1;
+}
+
+/** "What did the agent do?" names no topic. It asks for the newest runs, not for those with the word "agent". */
+function isAtLarge(text: string): boolean {
+  return (
+    phrase(AT_LARGE).test(text) &&
+    wordsIn(text).every(({ term }) => VAGUE_TERMS.has(term) || JOURNAL_TERMS.has(term))
+  );
 }

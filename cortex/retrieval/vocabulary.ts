@@ -18,5 +18,5 @@ export const VAGUE_TERMS: ReadonlySet<string> = new Set(
 export const JOURNAL_TERMS: ReadonlySet<string> = new Set(
   termsOf(`ran session attempt latest newest recent recently lately list explain summarise summary describe give see
     look policy rule reason cause path verdict score blast radius outcome status result step command call tool write
-    wrote written delete remove safe safely exactly detail collateral damage ${COUNT.replace(/^[^|]+/, "")}`),
+    wrote written delete remove safe safely exactly detail collateral damage project far ${COUNT.replace(/^[^|]+/, "")}`),
 );

@@ -16,12 +16,17 @@ test.each([
   ["last week", june(8), june(15)],
   ["this month", june(1), june(31)],
   ["on 2026-06-03?", june(3), june(4)],
+  ["on June 15", june(15), june(16)],
+  ["the 3rd of Jun, 2026", june(3), june(4)],
+  ["in May", june(-30), june(1)],
+  ["on 18 June", june(18 - 365), june(19 - 365)],
 ])("%s is a period", (text, from, to) => {
   expect(parse(text).time?.period).toEqual([from, to]);
 });
 
 test("since and past leave the end open", () => {
   expect(parse("since Monday").time?.period).toEqual([june(15), 2 ** 47]);
+  expect(parse("since May").time?.period).toEqual([june(-30), 2 ** 47]);
   expect(parse("in the past 2 days").time?.period).toEqual([june(15, 10), 2 ** 47]);
   expect(parse("the last 999 months").time?.period[0]).toBe(0);
 });
@@ -30,6 +35,14 @@ test.each([
   ["the last denied run", { states: ["denied"], strict: true, newest: 1, points: true }],
   ["did the latest run touch billing?", { newest: 1, points: true }],
   ["the latest run that touched billing", { newest: 1, points: false }],
+  ["the last thing the agent did", { newest: 1 }],
+  ["the run before last", { newest: 2 }],
+  ["What did the agent do?", { newest: Number.POSITIVE_INFINITY }],
+  ["what did the agent do to the parser?", { newest: undefined }],
+  ["update the agent", { newest: undefined }],
+  ["did anything break?", { states: ["failed", "denied"] }],
+  ["which runs took too long", { states: ["timed_out"] }],
+  ["this may break in marketing", { states: [], time: undefined }],
   ["the last three runs", { newest: 3 }],
   ["which runs were rolled back or failed", { states: ["failed", "rolled_back"], strict: true }],
   ["retry failed payments", { states: ["failed"], strict: false, newest: undefined }],

@@ -37,16 +37,16 @@ export function hitLines(hits: readonly Hit[], paint: Paint): string[] {
 
 export function statsLines(stats: MemoryStats, paint: Paint): string[] {
   const { cards, clean, warning, reported, fragile_paths } = stats;
-  const tally = (counts: Record<string, number>): string =>
+  const tally = (counts: Record<string, number>, link = " "): string =>
     Object.entries(counts)
-      .flatMap(([name, count]) => (count > 0 ? `${count} ${escapeLine(name)}` : []))
+      .flatMap(([name, count]) => (count > 0 ? `${count}${link}${escapeLine(name)}` : []))
       .join(", ") || "none";
   return [
     `Cards:       ${cards}${cards > 0 ? ` (${tally({ clean, warning, reported })})` : ""}`,
     `Outcomes:    ${tally(stats.outcomes)}`,
     `Rolled back: ${stats.rolled_back}`,
     `Left out:    ${stats.left_out}`,
-    `Embeddings:  ${tally(stats.embeddings)}`,
+    `Embeddings:  ${tally(stats.embeddings, " by ")}`,
     ...(fragile_paths.length > 0 ? [paint("bold", "Fragile paths:")] : []),
     ...fragile_paths.map(
       ({ path, denied, rolled_back, conflict }) =>

@@ -31,6 +31,7 @@ test("an interrupted run is left open, with the command that closes it", async (
   recorder[Symbol.dispose]();
   expect((await advise(memory.project, "latest")).next_steps).toMatchObject([
     { command: `agentdiff recover ${recorder.id}` },
+    { command: `agentdiff inspect ${recorder.id}` },
   ]);
   expect(memory.withStore((store) => store.entry("run.sealed", recorder.id))).toBeUndefined();
 });

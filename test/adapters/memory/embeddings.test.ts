@@ -53,4 +53,10 @@ test("embeddings are added once, find what words cannot, and are missed aloud", 
     hits: [{ card: { run_id: login } }],
     warnings: [expect.stringMatching(/missing for 2 of 2 runs/)],
   });
+
+  memory.tamper(parser);
+  await index();
+  expect((await memory.search("login", options)).warnings).toEqual([
+    expect.stringMatching(/fails verification/),
+  ]);
 });

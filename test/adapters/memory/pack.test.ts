@@ -16,6 +16,7 @@ test("each fact cites the event that shows it, and the run asked about comes wit
     readEvents(memory.project, id)[new RegExp(`${id}#(\\d+)\\] ${words}`).exec(text)[1]];
   expect(cited(run, "modified")).toMatchObject({ type: "file.changed", data: { path: "src/login.ts" } });
   expect(cited(denied, "FRAGILE PATH").data).toMatchObject({ decision: { subject: ".env", action: "deny" } });
+  expect((await memory.pack("Which files are fragile?")).text).toContain('FRAGILE PATH ".env"');
   expect((await memory.pack("kubernetes")).text).toBe("<evidence>\nNo relevant memory.\n</evidence>");
 });
 

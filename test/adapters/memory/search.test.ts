@@ -4,6 +4,7 @@ import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { importCapsule } from "../../../adapters/capsules/import.js";
 import { replayStore } from "../../../adapters/history/replay.js";
 import { exportKey, trustKeys, untrustKey } from "../../../adapters/keys/keys.js";
+import { advise } from "../../../adapters/memory/advise.js";
 import { memoryStats } from "../../../adapters/memory/stats.js";
 import { generateSkill } from "../../../adapters/skills/skills.js";
 import { importTranscript } from "../../../adapters/transcripts/import.js";
@@ -39,6 +40,8 @@ describe("a short history", () => {
     ["did the last run touch kubernetes?", "failed"],
     ["the last run that touched src/login.ts", "clean"],
     ["which runs need review", "review"],
+    ["is anything waiting for review?", "review"],
+    ["what was the last change?", "failed"],
     ["what failed in the past hour", "failed"],
   ])("%s finds only the %s run", async (query, name) => {
     expect(await memory.found(query)).toEqual([runs[name]]);
@@ -62,6 +65,16 @@ describe("a short history", () => {
     await expect(memory.search(" ")).rejects.toMatchObject({ code: "usage" });
   });
 
+  test("a question about history at large gets the newest runs", async () => {
+    expect(await memory.found("what did the agent do?", { limit: 2 })).toEqual([runs.failed, runs.review]);
+  });
+
+  test("an id that memory holds no card for is warned of", async () => {
+    const [rollback] = (await memory.search("cache")).hits[0].card.rollbacks;
+    const { warnings } = await memory.search(`${rollback} 20200101T000000Z-aaaaaaaaaaaa 0123456789ab`);
+    expect(warnings).toEqual([expect.stringMatching(/kind rollback/), expect.stringMatching(/No run fits/)]);
+  });
+
   test("a run from another time than the one asked for is said to be so", async () => {
     const now = new Date(Date.now() + 7 * 86_400_000);
     const { hits } = await memory.search("why was last night's run denied?", { now });
@@ -81,6 +94,9 @@ describe("a short history", () => {
     ]);
     for (const name of ["failed", "review", "undone", "denied"])
       expect(() => generateSkill(memory.project, runs[name])).toThrow(/No skill is made/);
+    expect(() => generateSkill(memory.project, runs.review)).toThrow(
+      expect.objectContaining({ hint: expect.stringContaining("allow_write") }),
+    );
     expect(existsSync(join(memory.root, ".agents"))).toBe(false);
   });
 
@@ -233,4 +249,5 @@ test("an imported transcript is labelled as reported, and is no example", async 
   expect((await memory.pack("exporter")).text).toMatch(/\] REPORTED \(.*\n(.*\n)*.* Reported step 1 /);
   expect(await memory.found("successful runs")).toEqual([]);
   expect(() => generateSkill(memory.project, run_id)).toThrow(/nothing in it was observed/);
+  await expect(advise(memory.project, run_id)).rejects.toThrow(/no change was observed/);
 });
