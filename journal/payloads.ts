@@ -12,7 +12,7 @@ const FILE_CONTENT = [
   /<<-?\s*\\{0,2}['"]?\w|\*\*\* (Add|Update) File:|\+\+\+ \S/,
 ];
 
-type AnyEvent = Draft | JournalEvent;
+export type AnyEvent = Draft | JournalEvent;
 
 /** Returns the event with its payload, if it has one, replaced. */
 export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: Payload) => Payload): Event {
@@ -35,14 +35,17 @@ export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: 
 
 /** Moves an event's text to the content store, where it can expire. Events stay small, and stay for good. */
 export function stow(content: ContentStore, draft: Draft): Draft {
-  const inline = draft.type === "tool.requested" ? INLINE_ARGS : 0;
   return mapPayload(draft, (payload) => {
-    // Nothing can be taken out of a hashed event, and a capsule must be able to leave file content behind.
-    if (!("text" in payload) || (payload.text.length <= inline && !carriesFileContent(payload.text)))
-      return payload;
+    if (!("text" in payload) || payload.text === "") return payload;
+    if (draft.type === "tool.requested" && staysInEvent(payload.text)) return payload;
     const bytes = Buffer.from(payload.text);
     return { blob: content.put(bytes), size: bytes.length };
   });
+}
+
+/** Nothing can be taken out of a hashed event, and a capsule must be able to leave file content behind. */
+export function staysInEvent(args: string): boolean {
+  return args.length <= INLINE_ARGS && !carriesFileContent(args);
 }
 
 /** Whether a call's arguments hold text for a file. */

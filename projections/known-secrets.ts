@@ -25,8 +25,13 @@ export function secretsIn(texts: Iterable<string>): KnownSecrets {
   return known;
 }
 
+/** A cheap test that needs no sensitive file: without a generated-looking word, few texts quote a secret. */
+export function mayQuoteSecret(text: string): boolean {
+  return wordsOf(unescaped(text)).some(looksGenerated);
+}
+
 export function quotesSecret({ values }: KnownSecrets, text: string): boolean {
-  return values.size > 0 && wordsOf(unescaped(text)).some((word) => values.has(word));
+  return values.size > 0 && wordsOf(unescaped(text)).some((word) => knownIn(values, word).length > 0);
 }
 
 export function quotesAssignment({ assignments }: KnownSecrets, text: string): boolean {
@@ -40,11 +45,18 @@ export function maskKnown({ values, assignments }: KnownSecrets, text: string): 
   if (values.size + assignments.size === 0) return text;
   const maskAssignment = (found: string): string =>
     assignments.has(found) ? found.replace(/(=["']?).*/, `$1${REDACTED}`) : found;
-  const maskValue = (found: string): string => {
-    const word = bare(found);
-    return values.has(word) ? found.replace(word, REDACTED) : found;
-  };
+  const maskValue = (found: string): string =>
+    knownIn(values, bare(found)).reduce((masked, value) => masked.replaceAll(value, REDACTED), found);
   return text.replace(pastEscapes(ASSIGNMENT), maskAssignment).replace(pastEscapes(VALUE), maskValue);
+}
+
+/** The word itself, or its generated-looking parts, since a key can be a step of a URL's path or a label of its host. */
+function knownIn(values: ReadonlySet<string>, word: string): string[] {
+  if (values.has(word)) return [word];
+  if (!/[/.]/.test(word)) return [];
+  return [...word.split("/"), ...word.split(/[/.]/)].filter(
+    (part) => values.has(part) && looksGenerated(part),
+  );
 }
 
 /** Takes JSON's escapes by themselves, so that their letter does not join the next word. */

@@ -1,6 +1,6 @@
 import type { JournalEvent } from "../journal/envelope.js";
 import type { Mutation } from "../journal/events/workspace.js";
-import { payloadBlob } from "../journal/payloads.js";
+import { type AnyEvent, payloadBlob } from "../journal/payloads.js";
 
 /** The stored content that a run's rollback, diff and transcript need: for each address, a path or event that uses it. */
 export function contentOf(events: readonly JournalEvent[]): Map<string, string> {
@@ -16,7 +16,7 @@ export function contentOf(events: readonly JournalEvent[]): Map<string, string> 
   return used;
 }
 
-export function mutationsIn(event: JournalEvent): readonly Mutation[] {
+export function mutationsIn(event: AnyEvent): readonly Mutation[] {
   if (event.type === "file.changed") return [event.data];
   return event.type === "rollback.planned" ? event.data.steps : [];
 }

@@ -1,7 +1,7 @@
 import type { ContentStore } from "../../journal/content/content-store.js";
 import { entryOf, readTree } from "../../journal/content/tree.js";
-import type { JournalEvent } from "../../journal/envelope.js";
 import { childPath } from "../../journal/names.js";
+import type { AnyEvent } from "../../journal/payloads.js";
 import { isSensitivePath } from "../../journal/sensitive.js";
 import { type KnownSecrets, secretsIn } from "../../projections/known-secrets.js";
 import { mutationsIn } from "../../projections/references.js";
@@ -9,7 +9,7 @@ import { mutationsIn } from "../../projections/references.js";
 const LARGEST_BYTES = 4 * 1024 * 1024;
 
 /** Finds what a run's sensitive files held, changed or not. Runs share most folders, so each is walked once. */
-export function secretFinder(content: ContentStore): (events: readonly JournalEvent[]) => KnownSecrets {
+export function secretFinder(content: ContentStore): (events: readonly AnyEvent[]) => KnownSecrets {
   const walked = new Map<string, string[]>();
   const below = (tree: string, folder: string): string[] => {
     const key = `${tree}/${folder}`;

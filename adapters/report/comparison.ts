@@ -1,5 +1,5 @@
 import type { KnownSecrets } from "../../projections/known-secrets.js";
-import { maskedTexts } from "../../projections/report/masked.js";
+import { maskedEvents } from "../../projections/report/masked.js";
 import { type SideBySide, sideBySide } from "../../projections/report/side-by-side.js";
 import type { Comparison } from "../../projections/rundiff/report.js";
 import { alignSides, compareSides, type RunSide } from "../../projections/rundiff/rundiff.js";
@@ -29,7 +29,7 @@ function shown([baseline, candidate, options]: Sides): [Comparison, SideBySide] 
     values: new Set(known.flatMap(({ values }) => [...values])),
     assignments: new Set(known.flatMap(({ assignments }) => [...assignments])),
   };
-  const mask = (side: RunSide): RunSide => ({ ...side, events: maskedTexts(side.events, secrets) });
+  const mask = (side: RunSide): RunSide => ({ ...side, events: maskedEvents(side.events, secrets) });
   const sides: Sides = [
     mask(baseline),
     mask(candidate),

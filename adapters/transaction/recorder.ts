@@ -14,6 +14,7 @@ import { dropBookmark, moveBookmark } from "./bookmark.js";
 import { judgeDiscards } from "./discards.js";
 import { dropLease } from "./lease.js";
 import { observe } from "./observe.js";
+import { withoutQuotedSecrets } from "./quoted-secrets.js";
 
 export interface Ending {
   execution: Execution;
@@ -82,7 +83,7 @@ export class Recorder {
   /** Appends events that need no look at the tree. */
   record(drafts: readonly Draft[]): void {
     using store = this.store;
-    store.append(this.id, drafts);
+    store.append(this.id, withoutQuotedSecrets(store, this.id, drafts));
   }
 
   /** Records and judges what changed since the last capture, and appends `following` in the same transaction. */
@@ -161,7 +162,7 @@ export class Recorder {
 
   #append(drafts: readonly Draft[]): JournalEvent[] {
     return this.store.commit(() => {
-      this.store.append(this.id, drafts);
+      this.store.append(this.id, withoutQuotedSecrets(this.store, this.id, drafts));
       return moveBookmark(this.store, this.id).events;
     });
   }

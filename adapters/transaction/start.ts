@@ -14,6 +14,7 @@ import { readScope } from "../workspace/scope.js";
 import { refuseVastRoot } from "../workspace/size-limits.js";
 import { takeLease } from "./lease.js";
 import { observe } from "./observe.js";
+import { withoutQuotedSecrets } from "./quoted-secrets.js";
 import { type Ending, Recorder } from "./recorder.js";
 
 /** What the caller says about a run. The rest of `run.started` is filled in. */
@@ -64,7 +65,10 @@ export function beginRun(store: Store, opening: Opening & { rules: Rules }, opti
     try {
       store.commit(() => {
         remember();
-        store.append(id, [{ type: "run.started", data: started }, ...drafts]);
+        store.append(
+          id,
+          withoutQuotedSecrets(store, id, [{ type: "run.started", data: started }, ...drafts]),
+        );
         options.alongside?.(id);
       });
     } catch (error) {

@@ -1,41 +1,38 @@
 import { isUtf8 } from "node:buffer";
-import type { JournalEvent } from "../../journal/envelope.js";
-import type { TranscriptEvent } from "../../journal/events/transcript.js";
-import { mapPayload } from "../../journal/payloads.js";
+import { type AnyEvent, mapPayload } from "../../journal/payloads.js";
 import { type KnownSecrets, maskKnown } from "../known-secrets.js";
 import type { Contents } from "../patch.js";
 
 // A report or a trace travels like a capsule, so it must not quote what the project's sensitive files hold.
 
-export function maskedTexts<Event extends JournalEvent | TranscriptEvent>(
+/** Masks an event's text, its task and its command lines. */
+export function maskedEvent<Event extends AnyEvent>(event: Event, secrets: KnownSecrets): Event {
+  const mask = (text: string): string => maskKnown(secrets, text);
+  const known: AnyEvent = event;
+  switch (known.type) {
+    case "run.started": {
+      const { task, command } = known.data;
+      return {
+        ...event,
+        data: { ...known.data, task: task && mask(task), command: command?.map(mask) ?? null },
+      };
+    }
+    case "process.started":
+      return { ...event, data: { ...known.data, argv: known.data.argv.map(mask) } };
+    case "process.ended": {
+      const survivors = known.data.survivors.map((found) => ({ ...found, command: mask(found.command) }));
+      return { ...event, data: { ...known.data, survivors } };
+    }
+    default:
+      return mapPayload(event, (payload) => ("text" in payload ? { text: mask(payload.text) } : payload));
+  }
+}
+
+export function maskedEvents<Event extends AnyEvent>(
   events: readonly Event[],
   secrets: KnownSecrets,
 ): Event[] {
-  return events.map((event) =>
-    mapPayload(event, (payload) =>
-      "text" in payload ? { text: maskKnown(secrets, payload.text) } : payload,
-    ),
-  );
-}
-
-/** Masks the texts, and the command lines and the task too. */
-export function maskedEvents(events: readonly JournalEvent[], secrets: KnownSecrets): JournalEvent[] {
-  const mask = (text: string): string => maskKnown(secrets, text);
-  return maskedTexts(events, secrets).map((event) => {
-    if (event.type === "process.ended") {
-      const survivors = event.data.survivors.map((survivor) => ({
-        ...survivor,
-        command: mask(survivor.command),
-      }));
-      return { ...event, data: { ...event.data, survivors } };
-    }
-    if (event.type !== "run.started") return event;
-    const { task, command } = event.data;
-    return {
-      ...event,
-      data: { ...event.data, task: task && mask(task), command: command?.map(mask) ?? null },
-    };
-  });
+  return events.map((event) => maskedEvent(event, secrets));
 }
 
 export function maskedContents(contents: Contents, secrets: KnownSecrets): Contents {

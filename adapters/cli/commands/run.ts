@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { JournalError } from "../../../journal/errors.js";
 import type { Project } from "../../../journal/location.js";
 import type { CapsuleExport } from "../../capsules/export.js";
+import { checkDestination } from "../../destination.js";
 import { findProject } from "../../project.js";
 import { sizeWarning } from "../../store/size-warning.js";
 import { runCommand } from "../../transaction/run-command.js";
@@ -101,8 +102,8 @@ async function prepareExport(
       hint: "Add --export FILE.",
     });
   }
-  const { checkDestination, exportCapsule } = await import("../../capsules/export.js");
-  const path = checkDestination(flags.export);
+  const { CAPSULE_FILE, exportCapsule } = await import("../../capsules/export.js");
+  const path = checkDestination(CAPSULE_FILE, flags.export);
   return (id) => {
     try {
       const written = exportCapsule(project, id, path, flags);

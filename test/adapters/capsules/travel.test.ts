@@ -15,6 +15,7 @@ import { recoverRun } from "../../../adapters/recovery/recover.js";
 import { rollback } from "../../../adapters/recovery/rollback.js";
 import { compareRuns } from "../../../adapters/rundiff/compare.js";
 import { requestCall, returnCall } from "../../../adapters/transaction/calls.js";
+import { runCommand } from "../../../adapters/transaction/run-command.js";
 import { openRun } from "../../../adapters/transaction/start.js";
 import { importTranscript } from "../../../adapters/transcripts/import.js";
 import { storeDirectory } from "../../../journal/location.js";
@@ -206,6 +207,23 @@ test("no secret travels, under any name or inside any file or text", async () =>
   const other = newProject();
   importCapsule(other, path);
   expect(verify(other).ok).toBe(true);
+});
+
+test("a sensitive file's value in a task, a command line or a call is in no event, and so in no export", async () => {
+  const secret = "x7Kq92mZpw";
+  const project = newProject({ ".env": `DB=${secret}\nNODE_ENV=test\n` });
+  const { run_id } = await runCommand(project, ["true", "NODE_ENV=test", secret], { task: `Use ${secret}.` });
+  const id = await record(project, async (recorder) => {
+    await call(recorder, "Bash", { command: `curl https://api.example/v1/${secret}/send` }, "ok");
+    await call(recorder, "Bash", { command: "git show 4f2a9c81d0" }, `see ${secret}.api.example`);
+  });
+  const [command, session] = [exported(project, run_id), exported(project, id, true)];
+  expect(command.text).toContain('"task":"Use [REDACTED].","command":["true","NODE_ENV=test","[REDACTED]"]');
+  expect(session.text).toContain("https://api.example/v1/[REDACTED]/send");
+  expect(session.text).toContain("git show 4f2a9c81d0");
+  expect(command.text + session.text).not.toContain(secret);
+  expect([...command.warnings, ...session.warnings]).toEqual([]);
+  expect(() => exportCapsule(project, id, "-")).toThrow("not written to standard output");
 });
 
 test("run --export writes a capsule however the run ends, and it is no change of that run", () => {

@@ -133,13 +133,13 @@ test("bad messages are reported and skipped", async () => {
 });
 
 test("a run that quotes a secret, or is damaged, is held back without blocking the others", async () => {
-  const [a, team] = [newProject({ ".env": "DB=x7Kq92mZpw\n" }), { server, project: "held" }];
+  const [a, team] = [newProject({ ".env": "DB_PASSWORD=Let-me-in!9\n" }), { server, project: "held" }];
   const [damaged] = sealRuns(a, 1);
   const packs = join(storeDirectory(a), "packs");
   execFileSync("find", [packs, "-name", "*.pack", "-delete"]);
   const quoting = await record(a, (recorder) =>
     recorder.record([
-      { type: "tool.requested", data: { call_id: "1", tool: "Bash", args: { text: "login x7Kq92mZpw" } } },
+      { type: "tool.requested", data: { call_id: "1", tool: "Bash", args: { text: "login Let-me-in!9" } } },
     ]),
   );
   const sound = sealRuns(a, 1);
