@@ -35,6 +35,8 @@ const BINARY = { encoding: "binary", keyEncoding: "binary" } as const;
 const LOCK_TABLE_BYTES = 16_384;
 /** The pages that were read count as this process's memory until the file is mapped afresh. */
 const REMAP_AFTER_BYTES = 32 * 1024 * 1024;
+/** A put reads the page that it changes, unless a neighbour has just done so. */
+const BYTES_MAPPED_BY_PUT = 1024;
 const SCAN_ROWS = 1000;
 
 /**
@@ -48,7 +50,7 @@ export class Database {
   readonly #lock: string;
   #connection: Connection | undefined;
   #writing = false;
-  #bytesRead = 0;
+  #bytesTouched = 0;
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -76,7 +78,7 @@ export class Database {
 
   range(table: TableName, range: Range): Row[] {
     const rows = this.#guard(() => [...(this.#connect()?.tables[table].getRange(range) ?? [])]);
-    for (const { value } of rows) this.#bytesRead += value.length;
+    for (const { value } of rows) this.#bytesTouched += value.length;
     return rows.map(({ key, value }) => ({ key, value: this.#unwrap(table, key, value) }));
   }
 
@@ -103,7 +105,7 @@ export class Database {
     const now = statSync(this.file, { throwIfNoEntry: false });
     // A file that a repair has replaced, or that was cut short, is opened and checked afresh.
     const isSameFile = now?.ino === opened.ino && now.size >= opened.size;
-    if (isSameFile && this.#bytesRead < REMAP_AFTER_BYTES) root.resetReadTxn();
+    if (isSameFile && this.#bytesTouched < REMAP_AFTER_BYTES) root.resetReadTxn();
     else this.close();
   }
 
@@ -116,6 +118,7 @@ export class Database {
 
   put(table: TableName, key: Buffer, value: Buffer): void {
     this.write(() => this.#connectToWrite().tables[table].putSync(key, wrapRow(table, key, value)));
+    this.#bytesTouched += BYTES_MAPPED_BY_PUT;
   }
 
   /** Adds an event after all others, which lets LMDB fill its pages to the brim. */
@@ -139,7 +142,7 @@ export class Database {
     const connection = this.#connection;
     if (!connection) return;
     this.#connection = undefined;
-    this.#bytesRead = 0;
+    this.#bytesTouched = 0;
     process.off("exit", this.close);
     // With only synchronous transactions, LMDB has closed by the time this returns.
     const close = (): void => void connection.root.close();

@@ -4,7 +4,7 @@ import { workspaceEvents } from "../journal/events/workspace.js";
 import { sha256 } from "../journal/hash.js";
 import { ancestorsOf, comparePaths } from "../journal/names.js";
 import { actionSchema } from "../journal/policy.js";
-import type { View } from "../journal/views.js";
+import type { View, ViewTable } from "../journal/views.js";
 import { changeTypeOf, withoutImplied } from "./changes.js";
 import { foldRun, type RecordedMutation } from "./run.js";
 import { type Call, foldTranscript } from "./transcript.js";
@@ -31,11 +31,15 @@ const rowSchema = z.object({
 });
 export type BlameRow = z.infer<typeof rowSchema>;
 
-/** Each change, oldest first, under its path and under every folder above it. */
-export const blameView: View<BlameRow> = {
+const ROOT = "";
+const entrySchema = z.union([z.tuple([z.int(), z.string()]), rowSchema]);
+type Entry = z.infer<typeof entrySchema>;
+
+/** Each change, oldest first. Its row stands under the root, and that row's key under its path and each folder above. */
+export const blameView: View<Entry> = {
   name: "blame",
-  version: 1,
-  schema: rowSchema,
+  version: 2,
+  schema: entrySchema,
   *rowsOf(history) {
     const run = foldRun(history);
     const { calls } = foldTranscript(run.transcript);
@@ -54,12 +58,21 @@ export const blameView: View<BlameRow> = {
       for (const mutation of withoutImplied(mutations)) {
         const { path } = mutation;
         const place = { run_id: run.id, kind: run.started.kind, at, position, renamed_to: moves.get(path) };
-        const row = { ...place, ...describe(mutation, calls) };
-        for (const name of ["", ...ancestorsOf(path), path]) yield [[name, position, path], row];
+        const key: Entry = [position, path];
+        yield [[ROOT, ...key], Object.assign(place, describe(mutation, calls))];
+        for (const name of [...ancestorsOf(path), path]) yield [[name, ...key], key];
       }
     }
   },
 };
+
+/** The newest rows at or below a name. */
+export function newestRows(table: ViewTable<Entry>, name: string, limit: number): BlameRow[] {
+  return table
+    .list([name], { reverse: true, ...(Number.isFinite(limit) && { limit }) })
+    .map((entry) => (Array.isArray(entry) ? table.get(ROOT, ...entry) : entry))
+    .filter((row): row is BlameRow => row !== undefined && !Array.isArray(row));
+}
 
 function describe(
   mutation: RecordedMutation,

@@ -129,7 +129,8 @@ export function evolve(run: Run, event: JournalEvent): Run {
 
 function addMutation(run: Run, index: number, change: FileChanged): void {
   const late = run.lastCapture?.data.phase === "late";
-  const mutation = { ...change, index, decision: unjudged(run, change.path), late, contested: [] };
+  // The spread comes last: V8 is several times slower at adding keys after one.
+  const mutation = { index, decision: unjudged(run, change.path), late, contested: [], ...change };
   if (!run.mutations.get(change.path)?.push(mutation)) run.mutations.set(change.path, [mutation]);
 }
 
@@ -139,7 +140,7 @@ function unjudged(run: Run, subject: string): Decision {
     run.started.kind === "rollback"
       ? ({ action: "allow", rule: "builtin.rollback", reason: "the user asked for this rollback" } as const)
       : ({ action: "review", rule: "builtin.unjudged", reason: "no verdict was recorded" } as const);
-  return { ...ruling, subject, pattern: null, phase: "post_run", policy_version: 1 };
+  return { subject, pattern: null, phase: "post_run", policy_version: 1, ...ruling };
 }
 
 function applyVerdict(run: Run, verdict: Verdict): void {

@@ -1,7 +1,13 @@
 import type { Project } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
 import { openView } from "../../journal/views.js";
-import { type BlameRow, blameView, followRenames, withoutEchoes } from "../../projections/blame.js";
+import {
+  type BlameRow,
+  blameView,
+  followRenames,
+  newestRows,
+  withoutEchoes,
+} from "../../projections/blame.js";
 import { insideRoot } from "../workspace/root.js";
 
 /** One change to a path, with the run and the tool call that made it. */
@@ -27,7 +33,7 @@ export function blame(
   const rowsAt = (name: string, before: number): BlameRow[] => {
     // Rows are left out after they are read, so read more until enough remain.
     for (let most = 2 * limit + 2; ; most *= 4) {
-      const read = table.list([name], { reverse: true, ...(Number.isFinite(most) && { limit: most }) });
+      const read = newestRows(table, name, most);
       const own = read.filter(
         ({ run_id, position }) => position < before && !store.entry("run.imported", run_id),
       );
