@@ -17,7 +17,8 @@ import {
 import { readCursor, saveCursor } from "./cursor.js";
 import { type Bytes, Spool } from "./parcel.js";
 import type { Remote, StreamState } from "./remote.js";
-import { faultOfRun, joinTeam, type TeamOptions } from "./team.js";
+import type { TeamOptions } from "./settings.js";
+import { faultOfRun, joinTeam } from "./team.js";
 
 /** So many messages are fetched at once. */
 const WINDOW = 32;

@@ -7,7 +7,8 @@ import type { ExportOptions } from "../capsules/export.js";
 import { type Packed, packer } from "../capsules/pack.js";
 import { type Cursor, readCursor, START, saveCursor } from "./cursor.js";
 import { Spool } from "./parcel.js";
-import { faultOfRun, joinTeam, type TeamOptions } from "./team.js";
+import type { TeamOptions } from "./settings.js";
+import { faultOfRun, joinTeam } from "./team.js";
 
 const SAVE_EVERY = 32;
 

@@ -4,11 +4,18 @@ import { type Context, readContext, selectedContext } from "./context.js";
 const DEFAULT_TIMEOUT_MS = 5000;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000 };
 
-export interface ServerOptions {
+interface ServerOptions {
   /** One or more NATS addresses, with commas between. By default `$NATS_URL`, or the context's. */
   server?: string | undefined;
   /** A context of the `nats` program. By default `$NATS_CONTEXT`, or else the selected one. */
   context?: string | undefined;
+}
+
+export interface TeamOptions extends ServerOptions {
+  /** What the team calls this project. By default `$AGENTDIFF_TEAM_PROJECT`, or its git origin. */
+  project?: string | undefined;
+  /** Goes through everything again, instead of resuming. */
+  fromStart?: boolean | undefined;
 }
 
 export interface Settings extends Omit<Context, "url"> {

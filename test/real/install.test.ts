@@ -75,7 +75,7 @@ describe.each(Object.entries(prefixes))("installed from %s", (_source, prefix) =
     expect(project.read("../report.html")).toContain(".env");
     const examples = `"$PREFIX"/lib/node_modules/${manifest.name}/docs/examples`;
     const diff = run(`rundiff ${examples}/rundiff-baseline.jsonl ${examples}/rundiff-candidate.jsonl --json`);
-    expect(JSON.parse(diff)).toMatchObject({ identical: false });
+    expect(JSON.parse(diff)).toMatchObject({ has_differences: true });
   });
 
   test("the installed hook runs from a path with a space in it, and without the PATH's help", () => {
@@ -180,7 +180,7 @@ describe("a strict TypeScript project", () => {
   test("is told what to do when lmdb's binary, an optional package, was left out", () => {
     const binaries = join(consumer, "node_modules/@lmdb");
     renameSync(binaries, `${binaries}-away`);
-    const said = shell("node_modules/.bin/agentdiff runs --root work || echo exit $?", consumer);
+    const said = shell("node_modules/.bin/agentdiff runs --root work 2>&1 || echo exit $?", consumer);
     renameSync(`${binaries}-away`, binaries);
     expect(said).toMatch(/^agentdiff: .*--omit=optional.*\nexit 1$/);
   });
