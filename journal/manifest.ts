@@ -8,7 +8,7 @@ import { errnoOf, JournalError } from "./errors.js";
 import { sha256 } from "./hash.js";
 import { damaged, storeFailure } from "./store-errors.js";
 
-export const STORE_FORMAT = 1;
+const STORE_FORMAT = 1;
 export const MANIFEST = "store.json";
 export const RESERVE = "reserve";
 const RESERVE_BYTES = 256 * 1024;

@@ -6,7 +6,7 @@ import { isDependencyFile } from "./dependency-files.js";
 /** Recorded with each score. Raise it whenever the same run would score differently. */
 export const SCORER_VERSION = 1;
 
-export const DEFAULT_WEIGHTS: Readonly<Record<WeightName, number>> = {
+const DEFAULT_WEIGHTS: Readonly<Record<WeightName, number>> = {
   review_created: 8,
   review_modified: 4,
   review_deleted: 12,

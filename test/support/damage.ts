@@ -27,7 +27,7 @@ export async function makeHistory() {
 type Damage = { kind: string; name: string; apply: (bytes: Buffer) => Buffer };
 
 /** `count` cases of each kind, chosen by a fixed seed. */
-export function damagesOf(file: Buffer, count: number): Damage[] {
+function damagesOf(file: Buffer, count: number): Damage[] {
   const pageSize = file.readUInt32LE(48);
   const starts = Array.from({ length: file.length / pageSize }, (_, page) => page * pageSize);
   const span = (start, length) => Array.from({ length }, (_, at) => start + at);

@@ -76,8 +76,8 @@ export async function recordSample(project, { careful = false } = {}) {
   return recorder.finish({ execution: "ok" });
 }
 
-export const HOSTILE = `</script></style><img src=x onerror=alert(1)>"'&amp;\u202e\u001b[31m`;
-export const HOSTILE_PATH = `-<img src=x onerror=alert(1)>"' $(touch pwned) \`id\`\n[a](b)|\u202e.txt`;
+const HOSTILE = `</script></style><img src=x onerror=alert(1)>"'&amp;\u202e\u001b[31m`;
+const HOSTILE_PATH = `-<img src=x onerror=alert(1)>"' $(touch pwned) \`id\`\n[a](b)|\u202e.txt`;
 
 /** A session in which every recorded text tries to be markup. */
 export async function recordHostile(project) {

@@ -23,7 +23,7 @@ async function kill(child) {
   await once(child, "exit");
 }
 
-export async function freePorts(count) {
+async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => Object(server.address()).port);
