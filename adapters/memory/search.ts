@@ -66,10 +66,11 @@ export async function findHits(
   const text = redactText(query).replaceAll(`${store.project.root}/`, "").slice(0, LONGEST_QUERY);
   const question = parseQuestion(text, options.now ?? new Date());
   warnOfUnusableIds(memory, question.runs);
-  if (question.time || question.newest !== undefined) warnOfOpenRuns(store, memory);
   const neighbours =
     model === undefined ? undefined : await neighboursOf(store, memory, text, { model, endpoint, signal });
-  return search(memory, { question, limit: Math.max(limit, runs?.length ?? 0), runs, neighbours });
+  const hits = search(memory, { question, limit: Math.max(limit, runs?.length ?? 0), runs, neighbours });
+  if (hits.length === 0 || question.time || question.newest !== undefined) warnOfOpenRuns(store, memory);
+  return hits;
 }
 
 export function requireText(text: string): void {
@@ -94,7 +95,7 @@ function warnOfUnusableIds({ evidence }: StoredMemory, ids: readonly string[]): 
   }
 }
 
-/** "The last run" may well be one that has no card yet. */
+/** "The last run", or one that nothing was found for, may well have no card yet. */
 function warnOfOpenRuns(store: Store, { evidence }: StoredMemory): void {
   for (const run of leasedRuns(store)) {
     const kind = store.entry("run.opened", run)?.data.kind;

@@ -136,12 +136,11 @@ test("a search of a project without a store makes none", async () => {
   expect(existsSync(memory.store)).toBe(false);
 });
 
-test("an open run has no card, and a question about the last run says so", async () => {
+test("an open run has no card, and a question about the last run, or without hits, says so", async () => {
   const memory = makeMemory();
   using open = await memory.start();
-  expect((await memory.search("the last run")).warnings).toEqual([
-    expect.stringContaining(`${open.id} has not`),
-  ]);
+  for (const query of ["the last run", "login"])
+    expect((await memory.search(query)).warnings).toEqual([expect.stringContaining(`${open.id} has not`)]);
   open.finish({ execution: "ok" });
   expect(await memory.found("the last run")).toEqual([open.id]);
 });
