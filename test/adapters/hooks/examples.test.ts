@@ -4,9 +4,10 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTDIFF, makeProject, REPOSITORY } from "../../support/project.js";
 
-const withoutIds = (text) => text.replaceAll(/\d{8}T\d{6}Z-[\da-f]{12}/g, "RUN");
+const withoutIds = (text) =>
+  text.replaceAll(/\d{8}T\d{6}Z-[\da-f]{12}/g, "RUN").replaceAll(/[\d-]{10}T[\d:.]+Z/g, "TIME");
 
-test.for(["steps", "hooks"])("the example of docs/%s.md prints what the page shows", (topic) => {
+test.for(["steps", "hooks", "cortex"])("the example of docs/%s.md prints what the page shows", (topic) => {
   const { base, root, env } = makeProject();
   symlinkSync(AGENTDIFF, join(base, "agentdiff"));
   const PATH = [base, dirname(process.execPath), process.env.PATH].join(":");
