@@ -1,6 +1,7 @@
 import { type Mutation, type PathState, sameContent, sameState } from "../journal/events/workspace.js";
 import { ancestorsOf, comparePaths } from "../journal/names.js";
 import type { Action, Decision } from "../journal/policy.js";
+import { GRANT_RULE } from "./policy/grants.js";
 import type { RecordedMutation, Run } from "./run.js";
 
 export type ChangeType = "created" | "modified" | "deleted";
@@ -99,10 +100,11 @@ export function toChange(mutation: RecordedMutation): Change {
 function join(earlier: RecordedMutation, later: RecordedMutation): RecordedMutation {
   const stillDiscarded =
     earlier.decision.rule === "builtin.discarded_work" && later.decision.action === "allow";
+  const stillDenied = earlier.decision.action === "deny" && later.decision.rule === GRANT_RULE;
   return {
     ...later,
     before: earlier.before,
-    decision: stillDiscarded ? earlier.decision : later.decision,
+    decision: stillDiscarded || stillDenied ? earlier.decision : later.decision,
     // Where only the mode changed first, the earlier content goes with the later change.
     irreversible: sameContent(earlier.before, earlier.after) ? later.irreversible : earlier.irreversible,
     renamed_from: later.after.kind === "absent" ? undefined : (later.renamed_from ?? earlier.renamed_from),

@@ -8,6 +8,12 @@ const text = z
   .nullish()
   .transform((value) => value ?? undefined);
 
+/** Words are kept in whatever shape they come. */
+const prose = z
+  .unknown()
+  .optional()
+  .transform((value) => (value == null ? undefined : jsonText(value)));
+
 const inputSchema = z.object({
   hook_event_name: z.string().min(1),
   session_id: z.string().min(1),
@@ -18,8 +24,8 @@ const inputSchema = z.object({
   agent_id: text,
   /** Why a session starts: `startup`, `resume`, `clear` or `compact`. */
   source: text.catch(undefined),
-  prompt: text,
-  last_assistant_message: text,
+  prompt: prose,
+  last_assistant_message: prose,
   tool_name: text,
   tool_use_id: text,
   tool_input: z.unknown().optional(),

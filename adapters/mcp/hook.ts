@@ -1,14 +1,15 @@
 import * as z from "zod";
 import { JournalError } from "../../journal/errors.js";
-import type { Verdict } from "../../journal/events/run.js";
+import type { Rules, Verdict } from "../../journal/events/run.js";
 import { jsonText } from "../../journal/exact-json.js";
-import type { Decision, Policy } from "../../journal/policy.js";
+import type { Decision } from "../../journal/policy.js";
 import { refusalText } from "../../projections/policy/calls.js";
 import { type GlobList, globList } from "../../projections/policy/globs.js";
-import { createJudge, type Judge, worstAction } from "../../projections/policy/judge.js";
+import { createJudge, worstAction } from "../../projections/policy/judge.js";
 import { judgeTool } from "../../projections/policy/tools.js";
+import { surfaceOf } from "../../projections/surface/surface.js";
 import type { CallRequest, RequestOptions } from "../transaction/calls.js";
-import { screenCall } from "../transaction/screen.js";
+import { type Grounds, screenCall } from "../transaction/screen.js";
 
 export interface HookSettings {
   /** Lets `review` pass. By default it is refused, since no person is there to look. */
@@ -45,17 +46,13 @@ const toolSchema = z.object({
 
 /** Judges MCP tool calls before they run, whatever carries them. It records nothing. */
 export class McpHook {
-  readonly #root: string;
-  readonly #version: number;
-  readonly #judge: Judge;
+  readonly #grounds: Grounds;
   readonly #settings: HookSettings;
   readonly #trusted: GlobList;
   readonly #hints = new Map<string, boolean | undefined>();
 
-  constructor(root: string, rules: { policy: Policy; policy_path: string | null }, settings: HookSettings) {
-    this.#root = root;
-    this.#version = rules.policy.version;
-    this.#judge = createJudge(rules.policy, rules.policy_path);
+  constructor(root: string, rules: Rules, settings: HookSettings) {
+    this.#grounds = { root, rules, judge: createJudge(rules.policy, rules.policy_path) };
     this.#settings = settings;
     this.#trusted = globList(settings.allowTools ?? []);
   }
@@ -75,8 +72,9 @@ export class McpHook {
 
   /** Never throws: a call that cannot be understood is `review`. */
   evaluate(tool: string, args?: unknown): CallDecision {
-    const { declared, own } = this.#verdictsOn(tool, args);
-    const decisions = [...declared, own].map(({ decision }) => decision);
+    const call = { tool: nameOf(tool), args: argumentsText(args) ?? "", cwd: this.#settings.cwd };
+    const own = this.#verdictOnTool(call.tool, args);
+    const decisions = [...screenCall(this.#grounds, call).verdicts, own].map(({ decision }) => decision);
     const worst = worstAction(decisions.map(({ action }) => action));
     return { ...(decisions.find(({ action }) => action === worst) ?? own.decision), tool, decisions };
   }
@@ -95,7 +93,7 @@ export class McpHook {
 
   /** What makes the recorder refuse the same calls as `authorize`. It judges what they declare itself. */
   enforcementOf(tool: string, args: unknown): RequestOptions {
-    const { own } = this.#verdictsOn(tool, args);
+    const own = this.#verdictOnTool(tool, args);
     return { enforce: true, refuseReview: !this.#settings.allowReview, verdicts: [own] };
   }
 
@@ -103,16 +101,22 @@ export class McpHook {
     return action === "deny" || (action === "review" && !this.#settings.allowReview);
   }
 
-  #verdictsOn(name: unknown, given: unknown): { declared: Verdict[]; own: Verdict } {
-    const tool = typeof name === "string" ? name : "";
+  #verdictOnTool(tool: string, given: unknown): Verdict {
     const text = argumentsText(given);
-    const call = { tool, args: text ?? "", cwd: this.#settings.cwd };
-    const { surface, verdicts } = screenCall(this.#judge, this.#root, call);
-    const args = text === undefined ? undefined : (given ?? {});
+    const call = {
+      tool,
+      args: text === undefined ? undefined : (given ?? {}),
+      surface: surfaceOf(tool, text ?? ""),
+    };
     const known = { readOnlyHint: this.#hints.get(tool), trusted: this.#trusted(tool) >= 0 };
-    const decision = judgeTool({ tool, args, surface, ...known }, this.#version);
-    return { declared: verdicts, own: { on: "tool", decision, enforced: false } };
+    const decision = judgeTool({ ...call, ...known }, this.#grounds.rules.policy.version);
+    return { on: "tool", decision, enforced: false };
   }
+}
+
+/** A gateway passes on whatever its client sent. */
+function nameOf(tool: unknown): string {
+  return typeof tool === "string" ? tool : "";
 }
 
 /** Undefined for a value that JSON cannot hold, such as one with a cycle. */

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { loadPolicy } from "../policy/load.js";
 import { findRoot } from "../workspace/root.js";
+import { scopeAt } from "../workspace/scope.js";
 import { type HookSettings, McpHook } from "./hook.js";
 
 export { type CallDecision, CallRefused } from "./hook.js";
@@ -20,5 +21,9 @@ export type McpPolicyHook = Pick<McpHook, "evaluate" | "authorize" | "learn" | "
 export async function createMcpHook(options: McpHookOptions = {}): Promise<McpPolicyHook> {
   const root = findRoot(options.root);
   const { policy, path } = await loadPolicy(root, options.policy);
-  return new McpHook(root, { policy, policy_path: path && relative(root, path) }, options);
+  return new McpHook(
+    root,
+    { policy, policy_path: path && relative(root, path), scope: scopeAt(root) },
+    options,
+  );
 }

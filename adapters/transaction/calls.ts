@@ -54,7 +54,7 @@ export async function requestCall(
   { enforce, refuseReview = false, verdicts: own = [] }: RequestOptions,
 ): Promise<{ refusal: Decision | undefined }> {
   const { call_id } = call;
-  const screened = screenCall(recorder.judge, recorder.store.project.root, call);
+  const screened = screenFor(recorder, call);
   const verdicts = [...screened.verdicts, ...own]
     .filter(({ decision }) => decision.action !== "allow")
     .map((verdict) => ({
@@ -134,7 +134,7 @@ export async function abandonCalls(
 /** With no capture before it, the call is a step without changes of its own. */
 function unrequested(recorder: Recorder, { call_id, status, result, request }: CallResult): Entry {
   const call = { call_id, ...(request ?? { tool: "unknown", args: "" }) };
-  const screened = screenCall(recorder.judge, recorder.store.project.root, call);
+  const screened = screenFor(recorder, call);
   const reason = `a ${call.tool} call was not seen before it ran, so it was not judged and no change is laid to it`;
   const drafts: Draft[] = [
     { type: "tool.requested", data: requested(call, screened, false).data },
@@ -142,6 +142,10 @@ function unrequested(recorder: Recorder, { call_id, status, result, request }: C
     { type: "notice.raised", data: { level: "note", path: null, reason } },
   ];
   return { drafts };
+}
+
+function screenFor({ store, rules, judge }: Recorder, call: CallRequest): Screened {
+  return screenCall({ root: store.project.root, rules, judge }, call);
 }
 
 function requested(

@@ -1,10 +1,13 @@
-import { readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { ancestorsOf } from "../../journal/names.js";
 import { globList } from "../../projections/policy/globs.js";
+import type { ScopeRules } from "../workspace/scope.js";
 
 const LONGEST_CHAIN = 40;
 const MOST_MATCHES = 1000;
+const MOST_BELOW = 20_000;
 
 /** A path that a call names, and where on the disk that leads. Both are absolute. */
 export interface Destination {
@@ -26,6 +29,28 @@ export function destinationsOf(cwd: string, paths: readonly string[], follow: bo
       real: follow ? reach(join(folder, name), 0) : join(folder, name),
     }));
   });
+}
+
+/** What a capture would see below these root-relative folders, nearest first. It follows no link. */
+export function* pathsBelow(root: string, scope: ScopeRules, folders: readonly string[]): Generator<string> {
+  const isInScope = (path: string): boolean =>
+    path === "" || ![...ancestorsOf(path), path].some((folder) => scope.excludes(folder, true));
+  const isFolder = (path: string): boolean =>
+    attempt(() => lstatSync(join(root, path)).isDirectory()) ?? false;
+  const queue = folders.filter((path) => isFolder(path) && isInScope(path));
+  let left = MOST_BELOW;
+  for (const folder of queue) {
+    const names = attempt(() => readdirSync(join(root, folder))) ?? [];
+    if (scope.looksRegenerable(folder, names, [])) continue;
+    for (const name of scope.relevant(folder, names)) {
+      if (left-- === 0) return;
+      const path = join(folder, name);
+      const holdsMore = isFolder(path);
+      if (scope.excludes(path, holdsMore)) continue;
+      yield path;
+      if (holdsMore) queue.push(path);
+    }
+  }
 }
 
 function reach(path: string, hops: number): string {

@@ -4,8 +4,11 @@ import type { Draft } from "../../journal/events/catalog.js";
 import type { Rules } from "../../journal/events/run.js";
 import { type Mutation, sameContent, type TreeCaptured } from "../../journal/events/workspace.js";
 import { baseName, parentPath } from "../../journal/names.js";
+import type { Decision } from "../../journal/policy.js";
 import type { Store } from "../../journal/store.js";
 import { isRepositoryPath, removesRepository, sameConfigApartFromTracking } from "../../projections/git.js";
+import { globList } from "../../projections/policy/globs.js";
+import { asGrant, differInGrantsOnly, GRANTS_FILE } from "../../projections/policy/grants.js";
 import type { Judge } from "../../projections/policy/judge.js";
 import type { Blame } from "../../projections/progress.js";
 import { pairRenames } from "../../projections/renames.js";
@@ -80,7 +83,9 @@ function judgeMutations(
   const formerLinks = mutations.flatMap(({ path, before }) =>
     before.kind === "symlink" ? { path, target: before.target } : [],
   );
-  const verdictOn = mutationJudge(judge, rules.policy, store.project.root, [...links, ...formerLinks]);
+  const byName = mutationJudge(judge, rules.policy, store.project.root, [...links, ...formerLinks]);
+  const verdictOn = (mutation: Mutation): Decision =>
+    blame.steps && isGrant(store, rules, mutation) ? asGrant(byName(mutation)) : byName(mutation);
   const renames = pairRenames(mutations, {
     keyed: (hash) => store.content.addressOf(hash, true),
     read: ({ hash }) => store.content.readIfIntact(hash),
@@ -117,6 +122,15 @@ function onlyTracksBranches({ content }: Store, { path, before, after }: Mutatio
   if (!isConfig || before.kind !== "file" || after.kind !== "file") return false;
   const [old, current] = [before, after].map(({ hash }) => content.readIfIntact(hash)?.toString());
   return before.mode === after.mode && !!old && !!current && sameConfigApartFromTracking(old, current);
+}
+
+function isGrant({ content }: Store, { policy }: Rules, { path, before, after }: Mutation): boolean {
+  if (path !== GRANTS_FILE || after.kind !== "file" || globList(policy.filesystem.deny)(path) >= 0)
+    return false;
+  const [old, current] = [before, after].map((state) =>
+    state.kind === "file" ? content.readIfIntact(state.hash)?.toString() : state.kind === "absent" && "{}",
+  );
+  return !!old && !!current && differInGrantsOnly(old, current);
 }
 
 function treeReader({ content }: Store, { listings }: Capture): TreeReader {

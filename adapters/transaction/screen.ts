@@ -1,16 +1,25 @@
 import { resolve } from "node:path";
-import type { Verdict } from "../../journal/events/run.js";
+import type { Rules, Verdict } from "../../journal/events/run.js";
 import type { Surface } from "../../journal/events/transcript.js";
+import { isWithin } from "../../journal/names.js";
 import { redactJsonText, redactText } from "../../journal/redact.js";
 import { isOutside, judgeCall, subjectOf } from "../../projections/policy/calls.js";
 import type { Judge } from "../../projections/policy/judge.js";
 import { names } from "../../projections/surface/argv.js";
-import { surfaceOf } from "../../projections/surface/surface.js";
+import { findingsIn } from "../../projections/surface/surface.js";
 import { exposureOf, withholdArgs, withoutContent } from "../../projections/withhold.js";
-import { destinationsOf } from "./declared.js";
+import { scopeRules } from "../workspace/scope.js";
+import { destinationsOf, pathsBelow } from "./declared.js";
 
 /** These remove or replace a link, and leave its target alone. */
 const UNLINKERS = names("ln mv rm rmdir unlink");
+
+/** The tree that a call is judged against, and by what. */
+export interface Grounds {
+  root: string;
+  rules: Rules;
+  judge: Judge;
+}
 
 interface Request {
   tool: string;
@@ -29,11 +38,11 @@ export interface Screened {
   verdicts: Verdict[];
 }
 
-/** Judges a call's arguments against the tree at `root` as it is now. It records nothing. */
-export function screenCall(judge: Judge, root: string, request: Request): Screened {
-  const exact = examine(judge, root, request);
+/** Judges a call's arguments against the tree as it is now. It records nothing. */
+export function screenCall(grounds: Grounds, request: Request): Screened {
+  const exact = examine(grounds, request);
   const args = redactJsonText(request.args);
-  const safe = args === request.args ? exact : examine(judge, root, { ...request, args });
+  const safe = args === request.args ? exact : examine(grounds, { ...request, args });
   // Masking a secret must not mask a denial with it.
   const masked = exact.verdicts
     .filter(({ decision }) => decision.action === "deny")
@@ -53,12 +62,13 @@ export function screenCall(judge: Judge, root: string, request: Request): Screen
 }
 
 function examine(
-  judge: Judge,
-  root: string,
+  grounds: Grounds,
   { tool, args, cwd: given = "" }: Request,
 ): Pick<Screened, "surface" | "declared" | "verdicts"> & { reached: Surface } {
+  const { root, judge } = grounds;
   const cwd = resolve(root, given);
-  const surface = surfaceOf(tool, args);
+  const found = findingsIn(tool, args);
+  const surface = found.toSurface();
   const { programs } = surface;
   const follow =
     programs.length === 0 || args.includes(">") || !programs.every((name) => UNLINKERS.has(name));
@@ -72,6 +82,20 @@ function examine(
     surface,
     reached: { ...surface, paths: below(paths), writes: below(writes) },
     declared: [...new Set(below(written.map(({ real }) => real).filter(isInside)))],
-    verdicts: judgeCall(judge, root, cwd, { writes, programs }),
+    verdicts: judgeCall(judge, root, cwd, {
+      writes: [...writes, ...deniedAmong(grounds, cwd, found.removals)],
+      programs,
+    }),
   };
+}
+
+/** The first denied path that would go along with a removed folder. */
+function deniedAmong({ root, rules, judge }: Grounds, cwd: string, removals: readonly string[]): string[] {
+  if (removals.length === 0) return [];
+  const folders = destinationsOf(cwd, removals, false)
+    .map(({ real }) => (real === "/" || isWithin(root, real) ? "" : subjectOf(root, cwd, real)))
+    .filter((folder) => !isOutside(folder));
+  for (const path of pathsBelow(root, scopeRules(rules), folders))
+    if (judge.path(path, "preflight").action === "deny") return [resolve(root, path)];
+  return [];
 }

@@ -38,7 +38,12 @@ export function readScope(store: Store): Scope {
   const inside = [home, store.directory]
     .map((folder) => relative(root, realStorePath(folder)))
     .find((path) => path !== "" && path !== ".." && !path.startsWith("../") && !isAbsolute(path));
-  return { folders: REGENERABLE, ignore: readIgnoreLines(join(root, IGNORE_FILE)), store: inside ?? null };
+  return { ...scopeAt(root), store: inside ?? null };
+}
+
+/** The scope of a project, wherever its store is. */
+export function scopeAt(root: string): Scope {
+  return { folders: REGENERABLE, ignore: readIgnoreLines(join(root, IGNORE_FILE)), store: null };
 }
 
 function realStorePath(folder: string): string {

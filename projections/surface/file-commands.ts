@@ -6,6 +6,8 @@ import { CURL_VALUED, GIT_VALUED, hostOfRemotePath, RSYNC_VALUED, SCP_VALUED, WG
 export interface FileUse {
   reads?: readonly string[];
   writes?: readonly string[];
+  /** These go with all that lies below them. */
+  removes?: readonly string[];
 }
 
 type Rule = (args: readonly string[]) => FileUse;
@@ -32,7 +34,7 @@ function transfer(parsed: Arguments): { reads: string[]; writes: string[] } {
 
 function move(parsed: Arguments): FileUse {
   const { reads, writes } = transfer(parsed);
-  return { writes: [...reads, ...writes] };
+  return { removes: reads, writes };
 }
 
 function link(parsed: Arguments): FileUse {
@@ -122,16 +124,25 @@ const withoutExtension = (path: string): string => path.replace(/\.\w+$/, "");
 function git(args: readonly string[]): FileUse {
   const global = splitArguments(args, GIT_VALUED, true);
   const [subcommand = "", ...rest] = global.operands;
-  const { reads = [], writes = [] } = GIT.get(subcommand)?.(rest) ?? { reads: afterDashes(rest) };
+  const {
+    reads = [],
+    writes = [],
+    removes = [],
+  } = GIT.get(subcommand)?.(rest) ?? { reads: afterDashes(rest) };
   const folders = valuesOf(global, "-C");
   const place = (path: string): string => (path.startsWith("/") ? path : [...folders, path].join("/"));
-  return { reads: [...folders.slice(0, 1), ...reads.map(place)], writes: writes.map(place) };
+  return {
+    reads: [...folders.slice(0, 1), ...reads.map(place)],
+    writes: writes.map(place),
+    removes: removes.map(place),
+  };
 }
 
 const afterDashes = (args: readonly string[]): string[] =>
   args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
-const unless = (harmless: boolean, paths: string[]): FileUse =>
-  harmless ? { reads: paths } : { writes: paths };
+const unless = (harmless: boolean, paths: string[], use: keyof FileUse = "writes"): FileUse => ({
+  [harmless ? "reads" : use]: paths,
+});
 
 const GIT = new Map<string, Rule>([
   ["add", readsAll()],
@@ -152,14 +163,17 @@ const GIT = new Map<string, Rule>([
 function find(args: readonly string[]): FileUse {
   const end = args.findIndex((arg) => /^[-(!]/.test(arg));
   const roots = end < 0 ? [...args] : args.slice(0, end);
-  return unless(args[end] !== "-delete", roots);
+  return unless(args[end] !== "-delete", roots, "removes");
 }
 
 const prefixed = (args: readonly string[], prefix: string): string[] =>
   args.filter((arg) => arg.startsWith(prefix)).map((arg) => arg.slice(prefix.length));
 
 const RULES: Record<string, Rule> = {
-  "rm rmdir unlink tee sponge": writesAll(),
+  rm: rule("", (parsed) => ({
+    [hasOption(parsed, "-r", "-R", "--recursive") ? "removes" : "writes"]: parsed.operands,
+  })),
+  "rmdir unlink tee sponge": writesAll(),
   "mkdir mkfifo": writesAll("-m --mode"),
   touch: writesAll("-d -r -t --date --reference"),
   "truncate shred": writesAll("-n -r -s --reference --size"),

@@ -9,12 +9,16 @@ const STREAMS = /^\/dev\/(null|zero|stdin|stdout|stderr|tty|u?random|fd\/\d+)$/;
 const ROOTED = /^(\/|~|[A-Za-z]:[\\/])/;
 const UNTIDY = /(^|\/)\.\.?(\/|$)|\/\/|.\/$/;
 
+/** A removal is a write that takes along all below the path. */
+export type Access = "read" | "write" | "remove";
+
 /** Gathers what one call touches. Paths are taken relative to `cwd`, where "" is the call's own folder. */
 export class Findings {
   private readonly hosts = new Set<string>();
   private readonly paths = new Set<string>();
   private readonly programs = new Set<string>();
   private readonly writes = new Set<string>();
+  readonly removals: string[] = [];
 
   host(name: string | undefined): void {
     if (name && !name.includes(UNKNOWN)) this.hosts.add(name.toLowerCase().replace(/\.$/, ""));
@@ -24,12 +28,13 @@ export class Findings {
     if (name !== "" && !name.includes(UNKNOWN)) this.programs.add(name);
   }
 
-  path(cwd: string, path: string, access: "read" | "write"): void {
+  path(cwd: string, path: string, access: Access): void {
     if (path === "" || path === "-") return;
     const resolved = resolvePath(cwd, path);
     if (resolved.includes(UNKNOWN) || STREAMS.test(resolved)) return;
     this.paths.add(resolved);
-    if (access === "write") this.writes.add(resolved);
+    if (access !== "read") this.writes.add(resolved);
+    if (access === "remove") this.removals.push(resolved);
   }
 
   toSurface(): Surface {

@@ -171,8 +171,9 @@ function noteArguments(program: string, args: readonly string[], { found, cwd }:
   if (!OFFLINE.has(program) && !(program === "git" && args[0] === "commit") && !program.endsWith("patch")) {
     for (const text of [...args, stdin]) for (const host of hostsInText(text)) found.host(host);
   }
-  const { reads = [], writes = [] } = filesOf(program, args);
+  const { reads = [], removes = [], writes = [] } = filesOf(program, args);
   for (const path of reads) if (!bare.includes(path)) found.path(cwd, path, "read");
+  for (const path of removes) found.path(cwd, path, "remove");
   for (const path of writes) found.path(cwd, path, "write");
   if (PATCHERS.has(program) && (program !== "git" || args.includes("apply"))) {
     const access = args.includes("--check") || args.includes("--dry-run") ? "read" : "write";

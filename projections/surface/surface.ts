@@ -2,7 +2,7 @@ import type { Surface } from "../../journal/events/transcript.js";
 import { isObject } from "../../journal/exact-json.js";
 import { remembered } from "../remembered.js";
 import { names } from "./argv.js";
-import { Findings, resolvePath } from "./findings.js";
+import { type Access, Findings, resolvePath } from "./findings.js";
 import { hostOfAddress, hostsInText } from "./hosts.js";
 import { patchedFiles } from "./patch.js";
 import { scanCommand } from "./shell.js";
@@ -36,6 +36,11 @@ interface Scan {
  * a word that depends on the environment is left out. Never throws, and never runs anything.
  */
 export function surfaceOf(tool: string, argsText: string): Surface {
+  return findingsIn(tool, argsText).toSurface();
+}
+
+/** The same, with the paths that the call removes or moves away. */
+export function findingsIn(tool: string, argsText: string): Findings {
   const args = parseArguments(argsText);
   const scan = { found: new Findings(), kind: kindOf(tool, args), cwd: "" };
   try {
@@ -44,7 +49,7 @@ export function surfaceOf(tool: string, argsText: string): Surface {
   } catch {
     // A line that overflows the parser's stack must not stop a hook. It yields what was found up to there.
   }
-  return scan.found.toSurface();
+  return scan.found;
 }
 
 function scanRawText(text: string, scan: Scan): void {
@@ -122,9 +127,10 @@ function namesPath(key: string, text: string, kind: ToolKind): boolean {
   return !isFileTool && !HOST_KEY.test(key) && /^(\.{0,2}|~)\/[\w.]\S*$/.test(text);
 }
 
-function accessOf(key: string, kind: ToolKind): "read" | "write" {
+function accessOf(key: string, kind: ToolKind): Access {
   if (key === "cwd" || key === "workdir") return "read";
-  return kind === "write" || (kind === "copy" && !SOURCE_KEY.test(key)) ? "write" : "read";
+  if (SOURCE_KEY.test(key)) return kind === "write" ? "remove" : "read";
+  return kind === "write" || kind === "copy" ? "write" : "read";
 }
 
 function isStrings(value: unknown): value is string[] {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { handleHook } from "../../../adapters/hooks/handle.js";
 import { parseInput } from "../../../adapters/hooks/input.js";
@@ -106,6 +106,54 @@ test("a denial names its rule, review passes, and what slips through is reported
   expect(await step("2", "touch README")).toBeUndefined();
   const report = await step("3", "touch $(echo src/.env)");
   expect(report?.hookSpecificOutput?.additionalContext).toContain('created "src/.env" (filesystem.deny[0])');
+});
+
+test("a permission that is granted during a call is for review, and excuses no other change of the settings", async () => {
+  const { fire, bash, write, located } = converse();
+  const during = async (id, settings) => {
+    await fire("PreToolUse", bash(id, "npm test"));
+    write({ ".claude/settings.local.json": JSON.stringify(settings) });
+    const told = await fire("PostToolUse", bash(id, "npm test"));
+    const [{ policy_decision }] = inspectRun(located, "latest").result.changes;
+    return [policy_decision.action, told !== undefined];
+  };
+  const permissions = (...allow) => ({ allow, deny: [], ask: [] });
+  expect(await during("1", { permissions: permissions("a") })).toEqual(["review", false]);
+  expect(await during("2", { permissions: permissions("a", "b"), disableAllHooks: true })).toEqual([
+    "deny",
+    true,
+  ]);
+  expect(await during("3", { permissions: permissions("c"), disableAllHooks: true })).toEqual([
+    "deny",
+    false,
+  ]);
+});
+
+test("removing or moving a folder is refused for a denied path in it, unless that is out of scope", async () => {
+  const { fire, bash, root } = converse("claude", {
+    ...FILES,
+    "src/deep/.env": "",
+    ".claude/settings.json": "{}",
+    "lib/node_modules/x/.env": "",
+    "lib/env/pyvenv.cfg": "",
+    "lib/env/.env": "",
+  });
+  symlinkSync("src", join(root, "link"));
+  const cases = [
+    ["rm -rf src", "src/deep/.env"],
+    ["cd src && mv deep ../lib/", "src/deep/.env"],
+    ["sudo rm -r s*", "src/deep/.env"],
+    ["rm -R .claude", ".claude/settings.json"],
+    [`rm -rf ${root}`, "agentdiff.yaml"],
+    [`rm -rf ${dirname(root)}`, "agentdiff.yaml"],
+    ["rm -rf lib lib/node_modules/x lib/env link absent", undefined],
+    ["rm -f src/*; mkdir -p src; mv lib src", undefined],
+  ];
+  for (const [command, denied] of cases) {
+    const answer = await fire("PreToolUse", bash(command, command));
+    const reason = answer?.hookSpecificOutput?.permissionDecisionReason ?? "";
+    expect(/denies (\S+)/.exec(reason)?.[1], command).toBe(denied);
+  }
 });
 
 test("a denied change is reported back although a parallel call's hook saw it first", async () => {
@@ -218,8 +266,10 @@ test("malformed input and a store that cannot be written fail aloud, and block a
   expect(hook("ghp_secret")).toMatchObject({
     code: 2,
     stdout: "",
-    stderr: expect.stringMatching(/^agentdiff: .* is not JSON\. .*\n$/),
+    stderr: expect.stringMatching(/^agentdiff could not record this: .* is not JSON\. .*\n$/),
   });
+  expect(hook('{"hook_event_name":"Stop"}').code).toBe(1);
+  expect(parseInput(input("UserPromptSubmit", { prompt: ["a"] })).prompt).toBe('["a"]');
   expect(existsSync(store)).toBe(false);
   writeFileSync(store, "");
   const failure = expect.stringContaining("could not record");
