@@ -63,6 +63,9 @@ export function installHooks(site: HookSite, argv: readonly string[]): HookInsta
       `The hooks name this machine's paths, so keep them out of version control${agent === "claude" ? ", or use --local" : ""}.`,
     command.includes("/_npx/") &&
       "They run from npx's cache, which may be cleared: install agentdiff-journal, and then the hooks again.",
+    ...filesWhere(site, ({ disableAllHooks }) => disableAllHooks === true).map(
+      (path) => `No hook runs while ${path} sets disableAllHooks.`,
+    ),
     twin && `${twin} has the hooks too. Uninstall one set, or each may run twice.`,
   ];
   return { ...result, notes: notes.filter((note) => typeof note === "string") };
@@ -131,17 +134,22 @@ function save(path: string, text: string): void {
   }
 }
 
+function otherInstallations(site: HookSite): string[] {
+  const own = settingsPath(site.agent, site.root, site.scope);
+  return filesWhere(site, (settings) => ownHooks(settings, site.agent).length > 0).filter(
+    (path) => path !== own,
+  );
+}
+
 /** A file that cannot be read is left for `doctor` to report. */
-function otherInstallations({ agent, root, scope }: HookSite): string[] {
-  const hasHooks = (path: string): boolean => {
-    try {
-      return ownHooks(parseSettings(readSettingsText(path), path), agent).length > 0;
-    } catch {
-      return false;
-    }
-  };
-  const own = settingsPath(agent, root, scope);
+function filesWhere({ agent, root }: HookSite, holds: (settings: Settings) => boolean): string[] {
   return scopesOf(agent)
-    .map((other) => settingsPath(agent, root, other))
-    .filter((path) => path !== own && hasHooks(path));
+    .map((scope) => settingsPath(agent, root, scope))
+    .filter((path) => {
+      try {
+        return holds(parseSettings(readSettingsText(path), path));
+      } catch {
+        return false;
+      }
+    });
 }

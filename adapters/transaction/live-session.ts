@@ -9,7 +9,7 @@ import { mayWrite } from "../../projections/surface/surface.js";
 import { type CallRequest, type CallResult, type RequestOptions, requestCall, returnCall } from "./calls.js";
 import { dropLease, isLive, takeLease } from "./lease.js";
 import type { Ending, Recorder } from "./recorder.js";
-import { wrappingRun } from "./session.js";
+import { ancestralRun, wrappingRun } from "./session.js";
 import { type Opening, startRun } from "./start.js";
 
 const EXITED: Ending = {
@@ -37,7 +37,7 @@ export class LiveSession {
 
   /** Joins the wrapping run, or else records into the one that `start` gives. */
   static async open(project: Project, start: (store: Store) => Promise<Recorder>): Promise<LiveSession> {
-    const wrapping = wrappingRun(project);
+    const wrapping = wrappingRun(project) ?? ancestralRun(project);
     return new LiveSession(wrapping ?? (await start(new Store(project))), !wrapping);
   }
 

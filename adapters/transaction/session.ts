@@ -1,6 +1,7 @@
 import type { Project } from "../../journal/location.js";
 import { Store } from "../../journal/store.js";
-import { isLive } from "./lease.js";
+import { identify, parentOf } from "../process/identity.js";
+import { isLive, leasedRuns } from "./lease.js";
 import { joinRun, type Recorder } from "./recorder.js";
 
 /**
@@ -13,4 +14,20 @@ export function wrappingRun(project: Project): Recorder | undefined {
   using store = new Store(project);
   const isOpen = store.entry("run.opened", id) && !store.entry("run.sealed", id) && isLive(store, id);
   return isOpen ? joinRun(store, id) : undefined;
+}
+
+/** The same, found among this process's ancestors. MCP clients start a server with a cleared environment. */
+export function ancestralRun(project: Project): Recorder | undefined {
+  using store = new Store(project);
+  const commands = leasedRuns(store)
+    .filter((id) => store.entry("run.opened", id)?.data.kind === "command" && isLive(store, id))
+    .flatMap((id) => store.journal.read(id).filter((event) => event.type === "process.started"));
+  for (let pid: number | null = process.pid; pid !== null && commands.length > 0; pid = parentOf(pid)) {
+    const own = identify(pid);
+    const wrapped = commands.find(
+      ({ data }) => data.process?.pid === own?.pid && data.process?.start === own?.start,
+    );
+    if (own && wrapped) return joinRun(store, wrapped.stream);
+  }
+  return undefined;
 }

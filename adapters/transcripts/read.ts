@@ -69,7 +69,9 @@ class Intake {
     const { draft } = this;
     draft.warnings.line = record.line;
     if (record.around?.side !== "after" && ++this.holders === 2)
-      draft.warnings.add("a second conversation starts here; all are read as one run");
+      draft.warnings.add(
+        "a second conversation starts here; all are read as one run, so a repeated history counts again",
+      );
     for (const key of held.ignored) draft.warnings.add(`skipped a second list of messages, ${quoted(key)}`);
     for (const value of held.records) this.route({ line: record.line, size: 0, value });
     this.waitingBytes += record.size;

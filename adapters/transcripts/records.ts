@@ -98,10 +98,14 @@ class Splitter {
 
   private top(start: number): number | undefined {
     if (this.bytes[start] === OPEN_LIST) {
-      const first = this.bytes[skipBlank(this.bytes, start + 1)];
+      const at = skipBlank(this.bytes, start + 1);
+      const first = this.bytes[at];
       if (first === undefined && !this.isLast) return undefined;
       // A log line such as "[warn] ..." opens no list.
-      this.inList = first === OPEN_OBJECT || first === CLOSE_LIST;
+      this.inList =
+        first === OPEN_OBJECT ||
+        first === CLOSE_LIST ||
+        (!this.hasLines && first !== undefined && countLines(this.bytes, start, at) > 0);
       if (this.inList) return start + 1;
     }
     if (this.isFreeForm && this.bytes[start] === OPEN_OBJECT) return this.document(start);

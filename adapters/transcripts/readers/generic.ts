@@ -4,7 +4,7 @@ import { addUsage, anything, hot, id, label, resultText, usageIn } from "../fiel
 import type { JsonObject } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
-import { NotUnderstood, unknownType } from "../warnings.js";
+import { NotUnderstood, quoted, unknownType } from "../warnings.js";
 import { readChatMessage } from "./openai.js";
 
 const callSchema = hot(
@@ -34,6 +34,17 @@ const resultSchema = hot(
 );
 
 const OWN_TYPES = new Set<unknown>(["tool_call", "tool_result", "final"]);
+const FRAME_KEYS = new Set([
+  "type",
+  "id",
+  "call_id",
+  "tool",
+  "name",
+  "turn",
+  "status",
+  "is_error",
+  "timestamp",
+]);
 const ROLES = new Set<unknown>(["system", "user", "assistant"]);
 
 /** The format to write by hand. Each call is a turn of its own, unless calls in a row name the same `turn`. */
@@ -47,12 +58,9 @@ export const generic: Reader = {
       if (tool === undefined) throw new NotUnderstood("the call names no tool");
       const turn = shared && shared.name === call.turn ? shared.turn : draft.turn();
       shared = call.turn === undefined ? undefined : { name: call.turn, turn };
-      draft.call(
-        turn,
-        call.id ?? call.call_id,
-        tool,
-        call.args === undefined ? (call.arguments ?? call.input) : call.args,
-      );
+      const args = call.args === undefined ? (call.arguments ?? call.input) : call.args;
+      if (args === undefined) warnOfStrays(draft, record, "args");
+      draft.call(turn, call.id ?? call.call_id, tool, args);
     };
     return {
       read(record) {
@@ -72,6 +80,14 @@ export const generic: Reader = {
 function readResult(draft: Draft, record: JsonObject): void {
   const { result, output, content, error, is_error, status, ...call } = resultSchema.parse(record);
   const failed = Boolean(error) || is_error === true || status === "error";
-  const text = resultText(result === undefined ? (output ?? content ?? error) : result);
-  draft.result(call.id ?? call.call_id, text, failed ? "error" : undefined, call.tool);
+  const value = result === undefined ? (output ?? content ?? error) : result;
+  if (value === undefined) warnOfStrays(draft, record, "result");
+  draft.result(call.id ?? call.call_id, resultText(value), failed ? "error" : undefined, call.tool);
+}
+
+/** Arguments or a result under another key would compare as equal, whatever they are. */
+function warnOfStrays(draft: Draft, record: JsonObject, wanted: string): void {
+  const strays = Object.keys(record).filter((key) => !FRAME_KEYS.has(key) && record[key] !== null);
+  if (strays.length > 0)
+    draft.warnings.add(`skipped ${strays.map(quoted).join(", ")} in a record without "${wanted}"`);
 }

@@ -37,7 +37,7 @@ const completionSchema = z.object({
 });
 
 /** Where other libraries keep the calls of a message that otherwise looks like OpenAI's. */
-const FOREIGN_KEYS = ["toolCalls", "toolInvocations", "functionCall", "parts"];
+const FOREIGN_KEY = /^(?!tool_calls$|function_call$).*(call|invocation|tool_?use)s?$|^(parts|blocks)$/i;
 
 /** OpenAI Chat Completions: messages, or whole completions, with `tool_calls` or the older `function_call`. */
 export const openai: Reader = {
@@ -82,7 +82,12 @@ export function readChatCalls(draft: Draft, turn: Turn, calls: unknown[] | null 
 
 function readAssistant(draft: Draft, record: JsonObject): void {
   const message = assistantSchema.parse(record);
-  for (const key of FOREIGN_KEYS) if (record[key]) draft.warnings.add(`skipped the field "${key}"`);
+  for (const key of Object.keys(record)) {
+    const value = record[key];
+    const isFilled =
+      typeof value === "object" && value !== null && FOREIGN_KEY.test(key) && Object.keys(value).length > 0;
+    if (isFilled) draft.warnings.add(`skipped the field ${quoted(key)}`);
+  }
   const text = messageText(draft, message.content ?? message.refusal);
   const turn = draft.turn(text, { usage: usageIn(message.usage), model: message.model });
   readChatCalls(

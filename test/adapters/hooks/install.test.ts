@@ -80,6 +80,7 @@ test("doctor notices hooks that are absent, narrowed or switched off", () => {
   install();
   write({ ".claude/settings.local.json": '{"disableAllHooks": true}' });
   expect(check().detail).toContain("sets disableAllHooks");
+  expect(install().notes).toContainEqual(expect.stringContaining("sets disableAllHooks"));
   const settings = JSON.parse(read(FILE));
   settings.hooks.PreToolUse[0].matcher = "Write";
   write({ [FILE]: JSON.stringify(settings) });

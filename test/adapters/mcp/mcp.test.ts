@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { findProject, inspectRun, readEvents, rollback } from "../../../adapters/index.js";
+import { findProject, inspectRun, listRuns, readEvents, rollback } from "../../../adapters/index.js";
 import { CallRefused, createMcpHook } from "../../../adapters/mcp/index.js";
 import { proxy } from "../../../adapters/mcp/proxy.js";
 import { readFrame } from "../../../adapters/mcp/wire.js";
@@ -266,6 +266,36 @@ describe("the command", () => {
     });
     await rollback(project, "latest", { undo: { step: 1 } });
     expect([made.read("src/a.txt"), existsSync(join(made.root, ".env"))]).toEqual(["old", false]);
+  });
+
+  test("joins the run that wraps its client, although the client clears the environment", () => {
+    const made = makeProject(POLICY);
+    const proxied = [
+      process.execPath,
+      AGENTDIFF,
+      "mcp",
+      "proxy",
+      "--store",
+      made.store,
+      "--",
+      process.execPath,
+    ];
+    const calls = [
+      toolCall(1, "write_file", { path: ".env" }),
+      toolCall(2, "create_directory", { path: "src" }),
+    ];
+    const client = [
+      "sh",
+      "-c",
+      'echo "$0" | env -i HOME="$HOME" "$@"',
+      calls.join("\n"),
+      ...proxied,
+      FILESYSTEM,
+      ".",
+    ];
+    expect(made.json("run", "--", ...client)).toMatchObject({ status: "denied", runtime: { returncode: 0 } });
+    expect(listRuns(findProject(made))).toHaveLength(1);
+    expect(stepsIn(made)).toEqual(["write_file denied", "create_directory ok src"]);
   });
 
   test.each(["is signalled", "loses its client"])(

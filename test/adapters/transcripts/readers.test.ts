@@ -563,3 +563,39 @@ describe("OTLP", () => {
     );
   });
 });
+
+test("Gemini CLI: a sub-agent's calls are read from the folder of its session, and an absent file is a warning", async () => {
+  const call = (id, name, agentId?) => ({ id, name, args: {}, status: "success", result: "done", agentId });
+  const log = (sessionId, ...toolCalls) => [
+    { sessionId, projectHash: "p" },
+    { id: "m", type: "gemini", content: "", toolCalls },
+  ];
+  const run = await read(log("s", call("c", "invoke_agent", "a1"), call("d", "invoke_agent", "a2")), {
+    "s/a1.jsonl": lines(log("a1", call("e", "glob"))),
+  });
+  expect(run.calls.map(({ tool, parent_call }) => [tool, parent_call])).toEqual([
+    ["invoke_agent", undefined],
+    ["invoke_agent", undefined],
+    ["glob", "c"],
+  ]);
+  expect(run.warnings).toEqual([expect.stringContaining('"a2.jsonl" is absent')]);
+});
+
+test("calls, arguments and results under unknown keys are not dropped in silence", async () => {
+  const generic = await read([
+    { type: "tool_call", id: 1, tool: "sh", parameters: { command: "ls" } },
+    { type: "tool_result", id: 1, response: "a" },
+    { type: "tool_call", id: 2, tool: "date", timestamp: 1 },
+  ]);
+  expect(generic.warnings).toEqual([
+    'line 1: skipped "parameters" in a record without "args"',
+    'line 2: skipped "response" in a record without "result"',
+  ]);
+  const chat = (more) => read([user("Go"), { ...says("Done"), ...more }]);
+  await expect(chat({ tool_call: { name: "sh" } })).rejects.toThrow('skipped the field "tool_call"');
+  await expect(chat({ blocks: [{ tool_name: "sh" }] })).rejects.toThrow('skipped the field "blocks"');
+  expect((await chat({ toolCalls: [] })).warnings).toEqual([]);
+  await expect(read(JSON.stringify([[user("Go")]], null, 2))).rejects.toThrow(
+    "not a transcript in a known format",
+  );
+});
