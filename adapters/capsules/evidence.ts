@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
 import type { Omission } from "../../journal/capsule/format.js";
+import { isCapsuleFile, openingOf } from "../../journal/capsule/sniff.js";
 import { isRunId } from "../../journal/capsule/vet.js";
 import type { JournalEvent } from "../../journal/envelope.js";
+import { JournalError } from "../../journal/errors.js";
 import { hydrate } from "../../journal/payloads.js";
 import { loadTrust, type Trust } from "../../journal/seals/trust.js";
 import { Store } from "../../journal/store.js";
@@ -13,7 +15,7 @@ import { resolveRun, sealedEvents } from "../history/runs.js";
 import { type Verification, type VerifyOptions, verifyRun } from "../history/verify.js";
 import { findProject, type ProjectOptions } from "../project.js";
 import { isLive } from "../transaction/lease.js";
-import { openCapsule } from "./capsule.js";
+import { type Capsule, openCapsule } from "./capsule.js";
 import { secretFinder } from "./sensitive-files.js";
 import { integrityOf } from "./verify.js";
 
@@ -57,7 +59,7 @@ export function namesFile(reference: string): boolean {
 }
 
 function fromCapsule(path: string, trust: Trust): Evidence {
-  const capsule = openCapsule(path);
+  const capsule = openMeantCapsule(path);
   const events = capsule.events.map((event) => hydrate(capsule, event));
   return {
     origin: "capsule",
@@ -73,6 +75,14 @@ function fromCapsule(path: string, trust: Trust): Evidence {
     secrets: () => secretsIn([]),
     [Symbol.dispose]: () => capsule[Symbol.dispose](),
   };
+}
+
+/** A file that was never a capsule is a slip of the user's, and no failed verification. */
+function openMeantCapsule(path: string): Capsule {
+  if (!/^\s*[[{]/.test(openingOf(path)) || isCapsuleFile(path)) return openCapsule(path);
+  throw new JournalError("usage", `${path} is not a capsule.`, {
+    hint: 'If it is a transcript, add it with "agentdiff import", and give the id that this prints.',
+  });
 }
 
 function fromStore(store: Store, id: string, trust: Trust): Evidence {

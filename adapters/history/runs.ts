@@ -28,6 +28,8 @@ export interface RunSummary {
   rolled_back: boolean;
   /** It is open, and waits for its agent to be resumed. Its status is then `interrupted`. */
   paused: boolean;
+  /** It was recorded in another store, and came in a capsule or by a pull. */
+  imported: boolean;
   /** For a rollback, the run that it undid. */
   target: string | null;
 }
@@ -60,6 +62,7 @@ export function listRuns(
       blast_radius,
       returncode,
       rolled_back,
+      imported: store.entry("run.imported", run) !== undefined,
       paused: execution === null && isPaused(store, run),
       target,
     };
@@ -93,6 +96,18 @@ export function resolveRun(store: Store, reference: string): string {
       `Run ${reference} was lost to damage, and a repair could not save it.`,
       {
         hint: 'If you have its capsule, bring it back with "agentdiff import".',
+      },
+    );
+  if (/[./]/.test(reference))
+    throw new JournalError("run-not-found", `"${reference}" names a file, and a run's id is needed here.`, {
+      hint: 'Add a capsule or a transcript with "agentdiff import FILE", which prints its id.',
+    });
+  if (reference === "latest" && [...store.runs()].some(({ run }) => store.entry("run.imported", run)))
+    throw new JournalError(
+      "run-not-found",
+      'No command or session was recorded here, and an imported run is never "latest".',
+      {
+        hint: 'Copy its id from "agentdiff runs".',
       },
     );
   const what = reference === "latest" ? "No command or session is recorded" : `No run fits "${reference}"`;

@@ -23,7 +23,7 @@ export function register(program: Command): void {
     .option("--otlp <url>", "the OpenTelemetry collector to send spans to, over HTTP")
     .option(
       "--with-contents",
-      "include tool results, and a capsule's files or a trace's prompts, but never sensitive files",
+      "add changed files and tool results to a capsule, or prompts, arguments and results to a trace; never sensitive files",
     )
     .action(exportRun);
 }

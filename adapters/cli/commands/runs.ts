@@ -23,11 +23,13 @@ function list(flags: CommonOptions & { limit: number }): void {
 
 function table(runs: readonly RunSummary[], paint: Paint): string[] {
   if (runs.length === 0) return ['No runs yet. Record one with "agentdiff run -- COMMAND".'];
-  const rows = runs.map(({ run_id, kind, status, blast_radius, task, command, rolled_back, paused }) => {
-    const label = escapeLine(shorten(task ?? shellQuote(command ?? []), 70));
-    const score = kind === "command" || kind === "session" ? String(blast_radius.score) : "-";
-    const undone = rolled_back ? paint("dim", kind === "rollback" ? " (redone)" : " (rolled back)") : "";
-    return `${run_id}  ${kind.padEnd(8)}  ${paint(statusStyle(status), (paused ? "paused" : status).padEnd(11))}  ${score.padStart(5)}  ${label}${undone}`;
-  });
+  const rows = runs.map(
+    ({ run_id, kind, status, blast_radius, task, command, rolled_back, paused, imported }) => {
+      const label = escapeLine(shorten(task ?? shellQuote(command ?? []), 70));
+      const score = kind === "command" || kind === "session" ? String(blast_radius.score) : "-";
+      const undone = rolled_back ? paint("dim", kind === "rollback" ? " (redone)" : " (rolled back)") : "";
+      return `${run_id}  ${kind.padEnd(8)}  ${paint(statusStyle(status), (paused ? "paused" : status).padEnd(11))}  ${score.padStart(5)}  ${label}${imported ? paint("dim", " (imported)") : ""}${undone}`;
+    },
+  );
   return [paint("bold", `${"RUN".padEnd(29)}  KIND      STATUS       SCORE  TASK`), ...rows];
 }

@@ -9,6 +9,7 @@ import { verifyCapsule } from "../../../adapters/capsules/verify.js";
 import { diffRun } from "../../../adapters/history/diff.js";
 import { inspectRun } from "../../../adapters/history/inspect.js";
 import { replayStore } from "../../../adapters/history/replay.js";
+import { listRuns } from "../../../adapters/history/runs.js";
 import { verify } from "../../../adapters/history/verify.js";
 import { exportKey } from "../../../adapters/keys/keys.js";
 import { recoverRun } from "../../../adapters/recovery/recover.js";
@@ -245,4 +246,8 @@ test("run --export writes a capsule however the run ends, and it is no change of
   expect(existsSync(elsewhere.store)).toBe(false);
   expect(elsewhere.cli("import", fileOf(readFileSync(capsule).subarray(3))).code).toBe(6);
   expect(elsewhere.json("import", capsule).imported).toBe(true);
+  const there = { root: elsewhere.root, home: elsewhere.store };
+  expect(listRuns(there)).toMatchObject([{ imported: true }]);
+  expect(() => inspectRun(there, "latest")).toThrow('an imported run is never "latest"');
+  expect(() => inspectRun(there, capsule)).toThrow("names a file");
 });

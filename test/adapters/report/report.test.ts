@@ -1,7 +1,13 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { exportCapsule, importTranscript, renderComparison, renderReport } from "../../../adapters/index.js";
+import {
+  exportCapsule,
+  importTranscript,
+  renderComparison,
+  renderReport,
+  runCommand,
+} from "../../../adapters/index.js";
 import { block, html } from "../../../adapters/report/html/markup.js";
 import { writeReport } from "../../../adapters/report/write.js";
 import { makeProject, REPOSITORY, tempDir, writeFiles } from "../../support/project.js";
@@ -130,7 +136,18 @@ test("an imported transcript is not said to have passed", async () => {
   const text = textOf(await pageOf(bench, run_id));
   expect(text).toContain("Not judged");
   expect(text).toContain("search_code");
+  expect(text).not.toContain("Started");
+  await expect(pageOf(bench, EXAMPLES[0])).rejects.toThrow("is not a capsule");
   expect(text).not.toMatch(/Passed|Blast radius|No file changed/);
+});
+
+test("without a task, a short command is the title, and a long one is not spelled out twice", async () => {
+  const bench = makeWorkbench();
+  const times = async (word) => {
+    const { run_id } = await runCommand(bench.project, ["true", word]);
+    return (await pageOf(bench, run_id)).split("<main>")[1].split(word).length - 1;
+  };
+  expect([await times("brief"), await times("lengthy".repeat(12))]).toEqual([1, 1]);
 });
 
 test("rundiff --html prints a page, and keeps its gate", () => {
