@@ -63,7 +63,7 @@ export function resultOf(run: Run, live: boolean): RunResult {
     outside_changes: changesOf(run, (mutation) => !byTheRun(mutation)),
     limit_violations: outcome.limit_violations,
     observation_warnings: warningsOf(run),
-    notes: notesOf(run),
+    notes: [...uncaptured(run, live), ...notesOf(run)],
     blast_radius: outcome.blast_radius,
     runtime: runtimeOf(run),
     execution_error: run.finished?.error ?? null,
@@ -130,6 +130,16 @@ function warningsOf(run: Run): RunResult["observation_warnings"] {
     .filter(([, mutations]) => stretchesOf(mutations, byTheRun).length === 0)
     .map(([path]) => ({ path, reason: "this denied path was changed, and later changed back" }));
   return [...raised, ...fleeting];
+}
+
+/** Without this, a run that has no closing capture reads as one that changed nothing. */
+export function uncaptured({ id, started, finished }: Run, live: boolean): string[] {
+  if (finished || !started.rules) return [];
+  if (!live)
+    return [
+      `it was interrupted, so changes may be missing here until "agentdiff recover ${id}" captures them`,
+    ];
+  return started.kind === "command" ? ["it is running, and its changes are captured when it ends"] : [];
 }
 
 function notesOf(run: Run): string[] {

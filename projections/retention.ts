@@ -34,14 +34,15 @@ export function ageOf(
   live: boolean,
 ): RunAge {
   const [first] = history;
+  const started = first?.type === "run.started" ? first.data : undefined;
   const last = history.at(-1) ?? opened;
   return {
     id,
     live,
     finished: last.type === "run.finished",
-    complete: last.type === "run.finished" && last.data.execution === "ok",
+    complete: last.type === "run.finished" && last.data.execution === "ok" && !started?.partial,
     unknown: history.some(({ type }) => type === "unknown"),
-    target: first?.type === "run.started" ? first.data.target : undefined,
+    target: started?.target,
     activeAt: Math.max(Date.parse(opened.at), Date.parse(last.at) || 0),
     position: last.position,
     capturedAt: history.findLast(({ type }) => type === "tree.captured")?.position,

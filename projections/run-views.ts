@@ -44,7 +44,7 @@ const undoSchema = z.object({
   /** Whether it changed, or set out to change, any path. */
   acted: z.boolean(),
   finished: z.boolean(),
-  /** Whether a path that it should have undone was left as it was. */
+  /** Whether it left any of the run's changes as they were, on purpose or not. */
   incomplete: z.boolean(),
 });
 export type UndoRow = z.infer<typeof undoSchema>;
@@ -59,7 +59,8 @@ export const undoView: View<UndoRow> = {
     if (first?.type !== "run.started" || first.data.target === undefined) return;
     const { id, mutations, finished, conflicts } = foldRun(history);
     const row = { rollback: id, acted: mutations.size > 0, finished: finished !== undefined };
-    yield [[first.data.target, first.position], { ...row, incomplete: !finished || conflicts.length > 0 }];
+    const incomplete = !finished || conflicts.length > 0 || first.data.partial === true;
+    yield [[first.data.target, first.position], { ...row, incomplete }];
   },
 };
 

@@ -18,9 +18,11 @@ import {
   patchOf,
   splitKindChange,
 } from "../../projections/patch.js";
+import { uncaptured } from "../../projections/result.js";
 import type { Run } from "../../projections/run.js";
 import { foldTranscript } from "../../projections/transcript.js";
 import { counted } from "../../projections/units.js";
+import { isLive } from "../transaction/lease.js";
 import { insideRoot } from "../workspace/root.js";
 import { loadRun } from "./runs.js";
 
@@ -38,6 +40,8 @@ export interface DiffOptions {
 export interface RunDiff {
   run_id: string;
   files: { path: string; change_type: ChangeType; patch: string; omitted: string | null }[];
+  /** Why the patches may not be all. */
+  notes: string[];
 }
 
 /** What a run changed, line by line. Sensitive files and secrets are masked unless asked for. */
@@ -72,7 +76,7 @@ export function diffRun(
     patch: formatPatch(patch),
     omitted: patch.omitted ?? null,
   }));
-  return { run_id: run.id, files };
+  return { run_id: run.id, files, notes: uncaptured(run, isLive(store, run.id)) };
 }
 
 /** A path has several patches where someone else's edit came between the run's own. */

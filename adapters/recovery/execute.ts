@@ -4,7 +4,6 @@ import { syncFolder } from "../../journal/durable.js";
 import { JournalError, messageOf } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
 import type { Conflict, RollbackStep } from "../../journal/events/rollback.js";
-import { sameContent } from "../../journal/events/workspace.js";
 import { parentPath } from "../../journal/names.js";
 import { newRunId, type Store } from "../../journal/store.js";
 import { type Plan, stranded } from "../../projections/recovery/plan.js";
@@ -27,7 +26,13 @@ export interface Executed extends Plan {
  * Carries a plan out as a run of its own, and returns the steps that were done. Needs the exclusive lock.
  * What is about to be replaced is stored, and the plan is durable, before any path is touched.
  */
-export function executePlan(store: Store, target: Run, plan: Plan, present: PresentTree): Executed {
+export function executePlan(
+  store: Store,
+  target: Run,
+  plan: Plan,
+  present: PresentTree,
+  partial: boolean,
+): Executed {
   const failures = new Map<string, string>();
   const intended = plan.steps.flatMap((step) => attempt(step, failures, () => withBackup(step, present)));
   const id = newRunId();
@@ -37,7 +42,7 @@ export function executePlan(store: Store, target: Run, plan: Plan, present: Pres
       (steps): Draft => ({ type: "rollback.planned", data: { steps } }),
     );
     const task = `${target.started.kind === "rollback" ? "Redo" : "Undo"} ${target.id}`;
-    openRun(store, { kind: "rollback", task, target: target.id }, planned, id);
+    openRun(store, { kind: "rollback", task, target: target.id, ...(partial && { partial }) }, planned, id);
     if (intended.length > 0) remakeRoot(store.project.root, target.baseline?.data.mode);
     const steps = notingLoans(store, intended, () => applyAll(store, intended, failures, present));
     const conflicts = [
@@ -61,8 +66,8 @@ function remakeRoot(root: string, mode: number | undefined): void {
 }
 
 function withBackup(step: RollbackStep, present: PresentTree): RollbackStep {
-  const { path, before, after } = step;
-  return before.kind === "file" && !sameContent(before, after)
+  const { path, before } = step;
+  return before.kind === "file" && present.replaces(step)
     ? { ...step, before: present.keep(path, before) }
     : step;
 }
@@ -120,10 +125,7 @@ function settlement(steps: readonly RollbackStep[], conflicts: readonly Conflict
 
 function brokenLinks(steps: readonly RollbackStep[], present: PresentTree): string[] {
   return steps
-    .filter(
-      ({ path, before, after }) =>
-        after.kind !== "absent" && !sameContent(before, after) && present.hardLinks(path) > 0,
-    )
+    .filter(({ path, after }) => after.kind !== "absent" && present.hardLinks(path) > 0)
     .map(
       ({ path }) =>
         `${path}: it is a separate file now; its hard link to ${counted(present.hardLinks(path), "other name")} was broken`,

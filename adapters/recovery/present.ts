@@ -8,7 +8,7 @@ import type { Store } from "../../journal/store.js";
 import { unmerge } from "../../projections/recovery/merge-text.js";
 import type { Present } from "../../projections/recovery/plan.js";
 import { isTreeError, linkTarget, listFolder, readFileState } from "../workspace/files.js";
-import { lstatInside, stagingPath } from "../workspace/restore.js";
+import { isModeOnly, lstatInside, stagingPath } from "../workspace/restore.js";
 
 const LARGEST_MERGE_BYTES = 16 * 1024 * 1024;
 
@@ -74,6 +74,11 @@ export class PresentTree implements Present {
     const [then, now] = [this.#seen.get(path)?.stat, lstatInside(this.#store.project.root, path)];
     if (before.kind === "absent" ? !now : then && now && isUntouched(then, now)) return;
     throw new Error("it changed during the rollback");
+  }
+
+  /** Whether a step takes away the file or link that was seen at its path. */
+  replaces(step: RollbackStep): boolean {
+    return !isModeOnly(step, this.#seen.get(step.path)?.stat);
   }
 
   hardLinks(path: string): number {

@@ -46,6 +46,8 @@ export interface RollbackResult {
   rollback_id: string | null;
   ok: boolean;
   dry_run: boolean;
+  /** The run that it undoes is itself a rollback. */
+  redo: boolean;
   actions: { action: "restored" | "removed" | "merged"; path: string }[];
   conflicts: Conflict[];
   /** The changes that were not selected. */
@@ -162,7 +164,7 @@ function undo(
     const present = new PresentTree(store, { merge, pruned, unsettled: unsettledSteps(store, run) });
     const plan = planRollback(run, selection, present);
     if (dryRun) return report(run, null, plan, selection);
-    const executed = executePlan(store, run, plan, present);
+    const executed = executePlan(store, run, plan, present, selection.skipped.length > 0);
     return report(run, executed.id, executed, selection);
   });
 }
@@ -194,6 +196,7 @@ function report(
     rollback_id: id,
     ok: conflicts.length === 0,
     dry_run: id === null,
+    redo: run.started.kind === "rollback",
     actions,
     conflicts,
     skipped,

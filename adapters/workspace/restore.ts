@@ -37,13 +37,19 @@ export function lstatInside(root: string, path: string): Stats | undefined {
   return reachable ? stat(path) : undefined;
 }
 
+/** Whether a step leaves the file itself in place. Hard links share their mode, so such a file is replaced instead. */
+export function isModeOnly({ before, after }: RollbackStep, existing: Stats | undefined): boolean {
+  return sameContent(before, after) && !(existing?.isFile() && existing.nlink > 1);
+}
+
 /** Makes a path become `step.after`. A file or link is replaced in one atomic rename. */
-export function applyStep(content: ContentStore, root: string, { path, before, after }: RollbackStep): void {
+export function applyStep(content: ContentStore, root: string, step: RollbackStep): void {
+  const { path, after } = step;
   const folder = lstatInside(root, parentPath(path));
   if (!folder?.isDirectory()) throw new Error(`${parentPath(path) || root} is not a folder`);
   const target = onDisk(root, path);
   const existing = lstatSync(target, { throwIfNoEntry: false });
-  if ("mode" in after && sameContent(before, after)) {
+  if ("mode" in after && isModeOnly(step, existing)) {
     changeMode(target, after.mode);
     return;
   }

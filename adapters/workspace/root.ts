@@ -53,11 +53,18 @@ export function insideRoot(root: string, path: string): string {
   const isInside = (found: string): boolean => found !== ".." && !found.startsWith("../");
   const direct = relative(root, absolute);
   // The root is a real path, and the user may have come to it through a link.
-  const inside = isInside(direct)
-    ? direct
-    : relative(root, join(realPathOf(dirname(absolute)), basename(absolute)));
+  const inside = isInside(direct) ? direct : relative(root, throughLinks(absolute));
   if (path !== "" && isInside(inside)) return inside;
   throw new JournalError("usage", `The path "${path}" is not inside ${root}.`, {
     hint: "Give a path relative to the root.",
   });
+}
+
+/** A path with the links in its folders resolved, as far as they can be reached. */
+function throughLinks(path: string): string {
+  try {
+    return join(realPathOf(dirname(path)), basename(path));
+  } catch {
+    return path;
+  }
 }

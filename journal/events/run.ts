@@ -54,6 +54,8 @@ export const runEvents = {
     fingerprint: z.string().optional(),
     /** The run that a rollback undoes. */
     target: z.string().optional(),
+    /** The rollback leaves some of its target's changes on purpose. */
+    partial: z.literal(true).optional(),
   }),
   /** A `post_run` verdict on a path judges its latest change, and replaces an earlier verdict on that change. */
   "verdict.reached": z.object({

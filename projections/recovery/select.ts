@@ -34,9 +34,10 @@ export function selectChanges(
   undone: readonly Mutation[] = [],
 ): Selection {
   const isNamed = (path: string): boolean => named.some((folder) => isWithin(path, folder));
-  // The user's own edits are undone only on request.
+  // The user's own edits are undone only on request. A folder that narrows a rollback is no such request.
+  const claimed = named.filter((path) => run.mutations.get(path)?.some((mutation) => !byTheRun(mutation)));
   const isMeant: MutationFilter = (mutation) =>
-    inSteps(mutation, undo) && (byTheRun(mutation) || isNamed(mutation.path));
+    inSteps(mutation, undo) && (byTheRun(mutation) || claimed.some((path) => isWithin(mutation.path, path)));
   const reopened = reopenedBy(undone, run, isMeant);
   const wanted: MutationFilter = (mutation) => isMeant(mutation) && !reopened.has(mutation);
   const changed = netMutations(run, wanted);

@@ -9,7 +9,7 @@ import {
   positiveInteger,
   present,
 } from "../options.js";
-import { escapeBlock, type Paint, type Style } from "../terminal.js";
+import { escapeBlock, type Paint, type Style, warn } from "../terminal.js";
 
 interface DiffFlags extends CommonOptions {
   path?: string[];
@@ -43,6 +43,7 @@ export function register(program: Command): void {
 function diff(run: string, flags: DiffFlags): void {
   const project = findProject(flags);
   const result = diffRun(project, run, { ...flags, paths: pathsFromHere(project.root, flags.path) });
+  for (const note of result.notes) warn(`Run ${result.run_id}: ${note}.`);
   present(flags, result, ({ files }, paint) =>
     files.map(({ patch }) => (flags.raw ? patch.slice(0, -1) : coloured(patch, paint))),
   );

@@ -60,9 +60,13 @@ async function undo(run: string, flags: RollbackFlags): Promise<void> {
   });
   if (!result.ok) process.exitCode = EXIT.conflict;
   const canRedo = !result.dry_run && result.actions.length > 0;
+  // The command `redo` passes over a redo, and would take back an older rollback.
+  const back = result.redo ? `rollback ${result.rollback_id} --all` : "redo";
   present(flags, result, (_, paint) => [
     ...rollbackLines(result, paint),
-    ...(canRedo ? ["", `To take this back: ${paint("cyan", `agentdiff redo${locationFlags(flags)}`)}`] : []),
+    ...(canRedo
+      ? ["", `To take this back: ${paint("cyan", `agentdiff ${back}${locationFlags(flags)}`)}`]
+      : []),
   ]);
 }
 

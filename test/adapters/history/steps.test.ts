@@ -54,6 +54,7 @@ test("an edit between two calls is outside, and is undone only when it is named"
   write({ "src/a.txt": "mine" });
   await bash("touch src/c");
   expect(who("src")).toEqual(["2 created src/c", "outside modified src/a.txt", "1 created src/b"]);
+  expect(await undo("all", { paths: ["src"], dryRun: true })).toMatchObject({ skipped: ["src/a.txt"] });
   expect(await undo("all")).toMatchObject({ ok: true, skipped: ["src/a.txt"] });
   expect(read("src/a.txt")).toBe("mine");
   await undo("all", { paths: ["src/a.txt"] });

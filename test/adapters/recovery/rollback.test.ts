@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { recoveryLine } from "../../../adapters/cli/summaries/run.js";
-import { inspectRun, listRuns, verify } from "../../../adapters/index.js";
+import { diffRun, inspectRun, listRuns, verify } from "../../../adapters/index.js";
 import { sha256 } from "../../../journal/hash.js";
 import { AGENTDIFF, runProgram, snapshot, tempDir } from "../../support/project.js";
 import { ALLOW_SRC, listed, makeWorkbench } from "../../support/workbench.js";
@@ -152,6 +152,20 @@ describe("links are never followed", () => {
   });
 });
 
+test("a mode is not changed through a hard link, even of a file that has no backup", async () => {
+  const bench = makeWorkbench({
+    f: "data",
+    "agentdiff.yaml": "version: 1\nrollback: { max_backup_file_mb: 0 }\n",
+  });
+  bench.sh("chmod 644 f");
+  const run = await bench.record("chmod 600 f");
+  bench.sh("ln f ../outside");
+  expect((await bench.undo(run)).notes).toEqual([expect.stringContaining("hard link")]);
+  const modes = () => ["f", "../outside"].map((name) => lstatSync(join(bench.root, name)).mode & 0o777);
+  expect([bench.read("f"), modes()]).toEqual(["data", [0o644, 0o600]]);
+  expect([bench.redo().ok, modes(), verify(bench.project).issues]).toEqual([true, [0o600, 0o600], []]);
+});
+
 describe("later work wins", () => {
   test("additions stay, and an edited path is a conflict", async () => {
     const bench = makeWorkbench({ edited: "old", deleted: "old" });
@@ -201,7 +215,7 @@ describe("selection", () => {
   test("--path takes folders, and refuses what did not change", async () => {
     const bench = makeWorkbench({ "a/1": "1", "a/2": "2", ab: "3" });
     const run = await bench.record("rm -r a ab");
-    for (const path of ["b", "a/3", "../x"]) {
+    for (const path of ["/dev/null/a/b", "b", "a/3", "../x"]) {
       await expect(bench.undo(run, { paths: [path] })).rejects.toMatchObject({ code: "usage" });
     }
     expect(await bench.undo(run, { paths: ["./a/"] })).toMatchObject({ ok: true, skipped: ["ab"] });
@@ -236,6 +250,14 @@ describe("selection", () => {
     ]);
     expect(bench.snapshot()).toEqual(changed);
     expect(() => bench.redo()).toThrow(/no rollback to redo/);
+  });
+
+  test("a rollback that was redone in part still stands", async () => {
+    const bench = makeWorkbench();
+    const { rollback_id } = await bench.undo(await bench.record("touch a b"));
+    const { stdout } = bench.cli("rollback", rollback_id, "--all", "--path", "a");
+    expect(stdout).toContain(`take this back: agentdiff rollback ${listRuns(bench.project)[0].run_id} --all`);
+    expect(paths(bench.redo().actions)).toEqual(["b"]);
   });
 
   test("a redo that met a conflict is retried, and an older rollback is reached by its id", async () => {
@@ -379,6 +401,11 @@ test("a run whose wrapper was killed is interrupted, and its rollback needs a ye
   const baseline = bench.snapshot();
   bench.cli("run", "--", "sh", "-c", "echo new > f; touch g; kill -9 $PPID");
   expect(bench.json("runs")[0].status).toBe("interrupted");
+  const pending = [expect.stringContaining("agentdiff recover")];
+  expect([inspectRun(bench.project, "latest").result.notes, diffRun(bench.project, "latest").notes]).toEqual([
+    pending,
+    pending,
+  ]);
 
   const refused = bench.cli("rollback", "latest", "--all");
   expect(refused).toMatchObject({
