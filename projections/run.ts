@@ -46,6 +46,11 @@ export interface Run {
   unknown: Set<string>;
 }
 
+/** For the other kinds, having no changes says nothing about the tree. */
+export function observesFiles({ kind }: Pick<RunStarted, "kind">): boolean {
+  return kind === "command" || kind === "session" || kind === "rollback";
+}
+
 export function foldRun(history: readonly JournalEvent[]): Run {
   const [first] = history;
   if (first?.type !== "run.started") {

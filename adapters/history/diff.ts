@@ -19,7 +19,7 @@ import {
   splitKindChange,
 } from "../../projections/patch.js";
 import { uncaptured } from "../../projections/result.js";
-import type { Run } from "../../projections/run.js";
+import { observesFiles, type Run } from "../../projections/run.js";
 import { foldTranscript } from "../../projections/transcript.js";
 import { counted } from "../../projections/units.js";
 import { isLive } from "../transaction/lease.js";
@@ -52,6 +52,15 @@ export function diffRun(
 ): RunDiff {
   using store = new Store(project);
   const run = loadRun(store, reference);
+  if (!observesFiles(run.started)) {
+    throw new JournalError(
+      "usage",
+      `Run ${run.id} has no diff: a run of kind ${run.started.kind} observes no files.`,
+      {
+        hint: `See "agentdiff inspect ${run.id}".`,
+      },
+    );
+  }
   const steps = foldTranscript(run.transcript).calls.length;
   if (step !== undefined && (step < 1 || step > steps)) {
     throw new JournalError(

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { worstFirst } from "../../../projections/policy/judge.js";
+import { observesFiles } from "../../../projections/run.js";
 import { shellQuote } from "../../../projections/shell-quote.js";
 import { type Inspection, inspectRun } from "../../history/inspect.js";
 import { findProject } from "../../project.js";
@@ -49,15 +50,13 @@ function inspectionLines(inspection: Inspection, paint: Paint, flags: string): s
     "Tool calls": calls > 0 && `${calls}, which "agentdiff steps ${run_id}${flags}" lists`,
     Excluded: shorten(excluded.map(({ path }) => path).join(", "), 200),
   };
-  // A rollback has no baseline either, but knows what it changed.
-  const isObserved = metadata.baseline !== null || metadata.kind === "rollback";
   return [
     ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${escapeLine(value)}` : [])),
     "",
     metadata.paused
       ? `Status: ${paint("yellow", "paused")} (${result.safety_outcome})`
       : statusLine(result, paint),
-    ...(isObserved
+    ...(observesFiles(metadata)
       ? effectLines(inspection, paint)
       : [...integrityLines(integrity, paint), "Recovery available: NO (no files were observed or judged)"]),
     ...findingLines(result, paint),

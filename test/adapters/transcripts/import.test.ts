@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { diffRun } from "../../../adapters/history/diff.js";
 import { findProject } from "../../../adapters/project.js";
 import { startRun } from "../../../adapters/transaction/start.js";
 import { expectTranscript } from "../../../adapters/transcripts/attach.js";
@@ -35,6 +36,7 @@ describe("import", () => {
     expect(stdout).toContain(`Tool calls: 1, which "agentdiff steps ${first.run_id}" lists`);
     expect(stdout).toContain("Recovery available: NO (no files were observed");
     expect(stdout).not.toMatch(/Mutations|Blast radius/);
+    expect(() => diffRun(locate(project), first.run_id)).toThrow("observes no files");
 
     const input = `${JSON.stringify(SAMPLES.anthropic, null, 2)}\n{"role":"us`;
     const again = runProgram(AGENTDIFF, ["import", "-"], { cwd: project.root, env: project.env, input });
