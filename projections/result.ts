@@ -8,6 +8,7 @@ import { describeMoves } from "./git.js";
 import { isOutside } from "./policy/calls.js";
 import { worstAction } from "./policy/judge.js";
 import { limitViolations } from "./policy/limits.js";
+import { advance, blameOf, NO_PROGRESS } from "./progress.js";
 import type { Run } from "./run.js";
 
 /** How a run stands: its execution and its verdict in one word. */
@@ -133,8 +134,14 @@ function warningsOf(run: Run): RunResult["observation_warnings"] {
 }
 
 /** Without this, a run that has no closing capture reads as one that changed nothing. */
-export function uncaptured({ id, started, finished }: Run, live: boolean): string[] {
+export function uncaptured({ id, started, finished, transcript }: Run, live: boolean): string[] {
   if (finished || !started.rules) return [];
+  // A session answers only for its calls, so one that is paused or was left between them lacks nothing.
+  if (
+    started.kind === "session" &&
+    blameOf("session", transcript.reduce(advance, NO_PROGRESS)).steps === undefined
+  )
+    return [];
   if (!live)
     return [
       `it was interrupted, so changes may be missing here until "agentdiff recover ${id}" captures them`,
