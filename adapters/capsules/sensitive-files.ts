@@ -13,13 +13,14 @@ export function secretFinder(content: ContentStore): (events: readonly AnyEvent[
   const walked = new Map<string, string[]>();
   const below = (tree: string, folder: string): string[] => {
     const key = `${tree}/${folder}`;
-    const found =
-      walked.get(key) ??
-      [...(content.has(tree) ? readTree(content, tree) : [])].flatMap(([name, descriptor]) => {
-        const [entry, path] = [entryOf(descriptor), childPath(folder, name)];
-        if (entry.kind === "directory") return below(entry.tree, path);
-        return entry.kind === "file" && isSensitivePath(path) ? entry.hash : [];
-      });
+    const known = walked.get(key);
+    if (known) return known;
+    const found: string[] = [];
+    for (const [name, descriptor] of content.has(tree) ? readTree(content, tree) : []) {
+      const [entry, path] = [entryOf(descriptor), childPath(folder, name)];
+      if (entry.kind === "directory") for (const hash of below(entry.tree, path)) found.push(hash);
+      else if (entry.kind === "file" && isSensitivePath(path)) found.push(entry.hash);
+    }
     walked.set(key, found);
     return found;
   };

@@ -91,6 +91,7 @@ function execute(
     (seconds) => seconds !== undefined,
   );
   const { runtime = "local" } = options;
+  const masked = recorder.run().started.command ?? [];
   return launcher(recorder, {
     argv,
     cwd: root,
@@ -100,6 +101,6 @@ function execute(
     timeoutSeconds: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
     observePorts: network.mode === "observe",
     onStart: (process) =>
-      recorder.record([{ type: "process.started", data: { argv: [...argv], runtime, process } }]),
+      recorder.record([{ type: "process.started", data: { argv: masked, runtime, process } }]),
   });
 }

@@ -77,7 +77,7 @@ export async function recordSample(project, { careful = false } = {}) {
 }
 
 const HOSTILE = `</script></style><img src=x onerror=alert(1)>"'&amp;\u202e\u001b[31m`;
-const HOSTILE_PATH = `-<img src=x onerror=alert(1)>"' $(touch pwned) \`id\`\n[a](b)|\u202e.txt`;
+export const HOSTILE_PATH = `-<img src=x onerror=alert(1)>"' $(touch pwned) \`id\`\n[a](b)|\u202e.txt`;
 
 /** A session in which every recorded text tries to be markup. */
 export async function recordHostile(project) {
