@@ -63,6 +63,16 @@ export function sameConfigApartFromTracking(before: string, after: string): bool
   return withoutTracking(before) === withoutTracking(after);
 }
 
+/** Whether two versions of `.git/config` name the same formats for refs and objects. Git cannot read one as the other. */
+export function sameStorage(before: string, after: string): boolean {
+  const formats = (config: string): string =>
+    Array.from(config.toLowerCase().matchAll(STORAGE_FORMAT), ([, format]) => format)
+      .sort()
+      .join();
+  return formats(before) === formats(after);
+}
+
+const STORAGE_FORMAT = /^\s*(?:refstorage|objectformat)\s*=\s*(reftable|sha256)/gm;
 const BRANCH_HEADER = /^\s*\[branch "(?:[^"\\]|\\.)*"\]\s*$/i;
 // A remote must be a name here: an address in its place could send a push elsewhere or run a helper.
 const TRACKING =

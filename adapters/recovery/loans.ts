@@ -9,9 +9,7 @@ import { parentPath } from "../../journal/names.js";
 import type { Store } from "../../journal/store.js";
 import { guardStore } from "../../journal/store-errors.js";
 import { onDisk } from "../workspace/files.js";
-import { lstatInside } from "../workspace/restore.js";
-
-const WRITABLE = 0o300;
+import { lstatInside, WRITABLE } from "../workspace/restore.js";
 
 const loansSchema = z.array(z.object({ path: z.string(), mode: z.int() }));
 type Loans = z.infer<typeof loansSchema>;

@@ -6,7 +6,12 @@ import { type Mutation, sameContent, type TreeCaptured } from "../../journal/eve
 import { baseName, parentPath } from "../../journal/names.js";
 import type { Decision } from "../../journal/policy.js";
 import type { Store } from "../../journal/store.js";
-import { isRepositoryPath, removesRepository, sameConfigApartFromTracking } from "../../projections/git.js";
+import {
+  isRepositoryPath,
+  removesRepository,
+  sameConfigApartFromTracking,
+  sameStorage,
+} from "../../projections/git.js";
 import { globList } from "../../projections/policy/globs.js";
 import { asGrant, differInGrantsOnly, GRANTS_FILE } from "../../projections/policy/grants.js";
 import type { Judge } from "../../projections/policy/judge.js";
@@ -105,7 +110,7 @@ function judgeMutations(
 }
 
 /** The earlier content is really read back, so that "recovery available" is true only when it is. */
-function whyIrreversible({ content }: Store, { policy }: Rules, mutation: Mutation): string | undefined {
+function whyIrreversible(store: Store, { policy }: Rules, mutation: Mutation): string | undefined {
   const { before, after } = mutation;
   if (!policy.rollback.enabled) return "the policy turns rollback off";
   if (removesRepository(mutation))
@@ -113,15 +118,29 @@ function whyIrreversible({ content }: Store, { policy }: Rules, mutation: Mutati
   if (before.kind !== "file" || sameContent(before, after)) return undefined;
   if (!before.stored)
     return `it was over rollback.max_backup_file_mb (${policy.rollback.max_backup_file_mb}), so it has no backup`;
-  return content.faultOf(before.hash) && "its backup is missing or damaged";
+  const versions = gitConfigVersions(store, mutation);
+  if (versions && !sameStorage(...versions))
+    return "the repository's storage format changed, and git could not read it with the earlier config";
+  return store.content.faultOf(before.hash) && "its backup is missing or damaged";
 }
 
 /** `git push -u` and `git switch` write these lines in passing, and they run no code. */
-function onlyTracksBranches({ content }: Store, { path, before, after }: Mutation): boolean {
+function onlyTracksBranches(store: Store, mutation: Mutation): boolean {
+  const { before, after } = mutation;
+  if (before.kind !== "file" || after.kind !== "file" || before.mode !== after.mode) return false;
+  const versions = gitConfigVersions(store, mutation);
+  return versions !== undefined && sameConfigApartFromTracking(...versions);
+}
+
+/** The text before and after, if a mutation is an edit of a repository's config. */
+function gitConfigVersions(
+  { content }: Store,
+  { path, before, after }: Mutation,
+): [string, string] | undefined {
   const isConfig = baseName(path) === "config" && isRepositoryPath(parentPath(path));
-  if (!isConfig || before.kind !== "file" || after.kind !== "file") return false;
+  if (!isConfig || before.kind !== "file" || after.kind !== "file") return undefined;
   const [old, current] = [before, after].map(({ hash }) => content.readIfIntact(hash)?.toString());
-  return before.mode === after.mode && !!old && !!current && sameConfigApartFromTracking(old, current);
+  return old && current ? [old, current] : undefined;
 }
 
 function isGrant({ content }: Store, { policy }: Rules, { path, before, after }: Mutation): boolean {

@@ -40,6 +40,11 @@ export function overlapsOf(
     const paths = diffTrees(read, from, to).mutations.filter(({ path }) => changed.has(path));
     for (const other of others) for (const { path } of paths) contested.get(other)?.add(path);
   }
+  for (const event of since) {
+    if (event.type !== "rollback.settled") continue;
+    for (const path of event.data.done.filter((done) => changed.has(done)))
+      contested.set(event.stream, (contested.get(event.stream) ?? new Set<string>()).add(path));
+  }
   return [...contested].map(([other, paths]) => ({
     type: "run.overlapped",
     data: { other, paths: [...paths] },
@@ -72,5 +77,14 @@ function eventsAfter({ journal }: Store, run: string, after: number): JournalEve
 function isRival(store: Store, run: Observer, other: string): boolean {
   if (other === run.id || other === run.started.parent || store.entry("run.imported", other)) return false;
   const first = store.journal.at(other, 0);
-  return first?.type === "run.started" && first.data.rules !== undefined && first.data.parent !== run.id;
+  if (first?.type !== "run.started") return false;
+  const { kind, target, rules, parent } = first.data;
+  return kind === "rollback" ? !undoes(store, target, run.id) : rules !== undefined && parent !== run.id;
+}
+
+/** Whether the chain of rollbacks and redos that ends in `target` began at a run. */
+function undoes(store: Store, target: string | undefined, run: string): boolean {
+  if (target === undefined || target === run) return target === run;
+  const first = store.journal.at(target, 0);
+  return first?.type === "run.started" && undoes(store, first.data.target, run);
 }

@@ -24,6 +24,9 @@ import { onDisk, READ_NO_FOLLOW } from "./files.js";
 
 type DiskPath = string | Buffer;
 
+/** What its owner needs to change a folder's entries. */
+export const WRITABLE = 0o300;
+
 /** Where a path's replacement is built. It is the same on every try, so a retry clears what a crash left. */
 export function stagingPath(path: string): string {
   return childPath(parentPath(path), `.agentdiff-${sha256(nameToBytes(path)).slice(0, 16)}.tmp`);
@@ -111,8 +114,8 @@ function whileWritable(folder: DiskPath, { mode }: Stats, act: () => void): void
   try {
     act();
   } catch (error) {
-    if (errnoOf(error) !== "EACCES" || (mode & 0o300) === 0o300) throw error;
-    chmodSync(folder, mode | 0o300);
+    if (errnoOf(error) !== "EACCES" || (mode & WRITABLE) === WRITABLE) throw error;
+    chmodSync(folder, mode | WRITABLE);
     try {
       act();
     } finally {

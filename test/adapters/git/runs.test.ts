@@ -196,3 +196,13 @@ test("a submodule's config and hooks are watched, and its repository comes and g
   const removed = await bench.record("rm -rf .git/modules/lib/a");
   expect(rules(removed)).toEqual({ ".git/modules/lib/a": "builtin.git_removed" });
 });
+
+test("a config that came with another storage format is not restored", async () => {
+  const bench = makeWorkbench({}, makeGitProject(FILES));
+  // What `git refs migrate` writes, which only a recent git has.
+  const run = await bench.record(`printf '[extensions]\\n\\trefStorage = reftable\\n' >> .git/config`);
+  expect(await bench.undo(run)).toMatchObject({
+    actions: [],
+    conflicts: [{ path: ".git/config", reason: expect.stringContaining("storage format") }],
+  });
+});

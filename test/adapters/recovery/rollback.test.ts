@@ -396,6 +396,17 @@ test("of two overlapping runs, each records the other, and a shared change needs
   expect(bench.snapshot()).toEqual({});
 });
 
+test("what a rollback changes beside a live run is not laid to that run alone", async () => {
+  const bench = makeWorkbench({ a: "old" });
+  const earlier = await bench.record("printf new > a");
+  const run = await bench.record(async () => {
+    await bench.undo(earlier);
+    bench.write({ own: "own" });
+  });
+  expect(await bench.undo(run)).toMatchObject({ actions: [{ path: "own" }], conflicts: [{ path: "a" }] });
+  expect(bench.read("a")).toBe("old");
+});
+
 test("a run whose wrapper was killed is interrupted, and its rollback needs a yes", () => {
   const bench = makeWorkbench({ f: "old" });
   const baseline = bench.snapshot();
