@@ -66,7 +66,7 @@ export function sameConfigApartFromTracking(before: string, after: string): bool
 /** Whether two versions of `.git/config` name the same formats for refs and objects. Git cannot read one as the other. */
 export function sameStorage(before: string, after: string): boolean {
   const formats = (config: string): string =>
-    Array.from(config.toLowerCase().matchAll(STORAGE_FORMAT), ([, format]) => format)
+    Array.from(config.toLowerCase().matchAll(STORAGE_FORMAT), ([, format = ""]) => format)
       .sort()
       .join();
   return formats(before) === formats(after);

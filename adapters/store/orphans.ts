@@ -1,16 +1,16 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { errnoOf } from "../../journal/errors.js";
 import { type Project, storeDirectory } from "../../journal/location.js";
 import { readManifest } from "../../journal/manifest.js";
 import { shellQuote } from "../../projections/shell-quote.js";
 
-/** The roots of stores whose project folder is gone, with the likeliest former home of this project first. */
+/** The roots of stores whose project folder is gone or is a link to this one, with the likeliest former home of this project first. */
 export function orphanedRoots({ root, home }: Project): string[] {
   const orphans = (unlessUnreadable(() => readdirSync(home)) ?? []).flatMap((name) => {
     const directory = join(home, name);
     const former = unlessUnreadable(() => readManifest(directory)?.root);
-    if (!former || former === root || existsSync(former)) return [];
+    if (!former || former === root || (existsSync(former) && !leadsTo(former, root))) return [];
     if (storeDirectory({ root: former, home }) !== directory) return [];
     // A move keeps a folder's name, and a rename keeps its parent.
     const likeness =
@@ -26,6 +26,10 @@ export function relinkHint(project: Project): string | undefined {
   const [former] = orphanedRoots(project);
   if (former === undefined) return undefined;
   return `If this project used to be at ${former}, bring its history along with: agentdiff store relink ${shellQuote([former])}`;
+}
+
+function leadsTo(former: string, root: string): boolean {
+  return unlessUnreadable(() => realpathSync.native(former)) === root;
 }
 
 /** The home holds more than stores, and another project's damage is no concern here. */

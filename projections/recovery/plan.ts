@@ -33,7 +33,8 @@ interface Draft {
 
 /** Decides what to do with each selected path, and in which order. It changes nothing. */
 export function planRollback(run: Run, selection: Selection, present: Present): Plan {
-  const conflicts = new Map(selection.conflicts.map(({ path, reason }) => [path, reason]));
+  const open = selection.conflicts.filter(({ path }) => !isBack(path, run, selection.wanted, present));
+  const conflicts = new Map(open.map(({ path, reason }) => [path, reason]));
   const draft: Draft = { steps: new Map(), conflicts, notes: [] };
   for (const path of [...selection.paths].sort(comparePaths)) {
     const { step, conflict } = planPath(path, run, selection.wanted, present);
@@ -54,6 +55,12 @@ export function planRollback(run: Run, selection: Selection, present: Present): 
       .sort((a, b) => comparePaths(a.path, b.path)),
     notes: draft.notes,
   };
+}
+
+/** A change that needs naming is no conflict once it has been undone, by a rollback or by hand. */
+function isBack(path: string, run: Run, wanted: MutationFilter, present: Present): boolean {
+  const [first, current] = [run.mutations.get(path)?.find(wanted), present.stateAt(path)];
+  return first !== undefined && typeof current !== "string" && sameState(first.before, current);
 }
 
 /** A path can have both a step and a conflict, when only its latest changes can be undone. */

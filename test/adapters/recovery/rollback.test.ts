@@ -393,7 +393,7 @@ test("of two overlapping runs, each records the other, and a shared change needs
     conflicts: [{ path: "shared" }],
   });
   expect(await bench.undo(inner, { paths: ["shared"] })).toMatchObject({ ok: true });
-  expect(bench.snapshot()).toEqual({});
+  expect([bench.snapshot(), (await bench.undo(outer)).ok]).toEqual([{}, true]);
 });
 
 test("what a rollback changes beside a live run is not laid to that run alone", async () => {

@@ -18,6 +18,7 @@ test("a renamed project is pointed to relink, which brings its history along", a
   const { old, run, before, project } = await renamedProject();
   const cli = (...args) => runProgram(AGENTDIFF, args, { cwd: project.root, env: old.env });
   expect(cli("runs").stdout).toContain(`agentdiff store relink ${old.root}`);
+  symlinkSync(project.root, old.root);
   await expect(rollback(project, "latest", { undo: "all" })).rejects.toMatchObject({
     hint: expect.stringContaining(`relink ${old.root}`),
   });
