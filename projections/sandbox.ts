@@ -1,5 +1,6 @@
 import { braceExpand } from "minimatch";
 import type { Policy } from "../journal/policy.js";
+import { isRepositoryPath } from "./git.js";
 import { globList } from "./policy/globs.js";
 import { createJudge } from "./policy/judge.js";
 
@@ -9,7 +10,7 @@ const POLICY_GLOB = /[*?[\]\\]|[+@!]\(/;
 /** bubblewrap takes about 3,000 mounts, and srt needs some for itself. */
 const MOST_MOUNTS = 1000;
 /** Of `.git`, only these are judged. To close the rest would stop the commits that a policy permits. */
-const GIT_SETTINGS = [".git/config", ".git/hooks", ".git/info"];
+const GIT_SETTINGS = ["config", "hooks", "info"];
 
 const FURTHER_INDEX = /(?<=deny\[\d+)\], filesystem\.deny\[/g;
 
@@ -78,7 +79,14 @@ function enforce(
   close: (path: string) => boolean,
 ): RuleCoverage["enforced"] {
   if (pattern === ".git/**") {
-    return layout.get(".git") !== "directory" || GIT_SETTINGS.map(close).every(Boolean) ? "fully" : "partly";
+    // Each submodule has settings of its own, beside its config.
+    const submodules = [...layout.keys()].filter(
+      (path) => path.startsWith(".git/") && isRepositoryPath(path) && layout.get(`${path}/config`) === "file",
+    );
+    const settings = [".git", ...submodules].flatMap((folder) =>
+      GIT_SETTINGS.map((name) => `${folder}/${name}`),
+    );
+    return layout.get(".git") !== "directory" || settings.map(close).every(Boolean) ? "fully" : "partly";
   }
   const forms = braceExpand(pattern).map((form) => form.replace(/\/\*\*$/, ""));
   if (forms.map((form) => !POLICY_GLOB.test(form) && close(form)).every(Boolean)) return "fully";

@@ -81,3 +81,13 @@ test("no more paths are closed than a sandbox can mount", () => {
   const paths = Array.from({ length: 1200 }, (_, n) => `${n}.pem`);
   expect(plan({ deny: ["*.pem"] }, paths).denyWrite).toHaveLength(1000);
 });
+
+test("a submodule's settings are closed like the project's own", () => {
+  const layout = layoutOf([".git/", ".git/modules/", ".git/modules/lib/", ".git/modules/lib/config"]);
+  const { denyWrite } = planSandbox(defaultPolicy(), null, layout);
+  expect(denyWrite.filter((path) => path.includes("modules"))).toEqual([
+    ".git/modules/lib/config",
+    ".git/modules/lib/hooks",
+    ".git/modules/lib/info",
+  ]);
+});
