@@ -32,7 +32,7 @@ const cache = join(
 );
 
 const saved = readCache();
-const script = new Script(readFileSync(bundle).toString(), {
+const script = new Script(readFileSync(bundle).toString("latin1"), {
   filename: bundle,
   cachedData: saved?.subarray(1),
 });
