@@ -18,8 +18,11 @@ export function secretsIn(texts: Iterable<string>): KnownSecrets {
   const known: KnownSecrets = { values: new Set(), assignments: new Set() };
   for (const text of texts) {
     const unmasked = new Set(wordsOf(redactText(text)));
-    for (const word of wordsOf(text))
-      if (unmasked.has(word) ? looksGenerated(word) : !/^[a-z]{0,11}$/.test(word)) known.values.add(word);
+    for (const word of wordsOf(text)) {
+      // As a label of a host, a key is recorded in lower case.
+      if (looksGenerated(word)) known.values.add(word).add(word.toLowerCase());
+      else if (!unmasked.has(word) && !/^[a-z]{0,11}$/.test(word)) known.values.add(word);
+    }
     for (const assignment of text.match(ASSIGNMENT) ?? []) known.assignments.add(assignment);
   }
   return known;

@@ -30,7 +30,7 @@ export function withoutQuotedSecrets(store: Store, run: string, drafts: readonly
 function lastingTexts({ type, data }: Draft): string[] {
   if (type === "run.started") return [data.task ?? "", ...(data.command ?? [])];
   if (type === "process.ended") return data.survivors.map(({ command }) => command);
-  return type === "tool.requested" && "text" in data.args && staysInEvent(data.args.text)
-    ? [data.args.text]
-    : [];
+  if (type !== "tool.requested") return [];
+  const { args, surface } = data;
+  return "text" in args && staysInEvent(args.text) ? [args.text] : (surface?.hosts ?? []);
 }

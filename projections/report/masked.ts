@@ -5,10 +5,11 @@ import type { Contents } from "../patch.js";
 
 // A report or a trace travels like a capsule, so it must not quote what the project's sensitive files hold.
 
-/** Masks an event's text, its task and its command lines. */
+/** Masks an event's text, its task, its command lines, and the hosts and paths that a call names. */
 export function maskedEvent<Event extends AnyEvent>(event: Event, secrets: KnownSecrets): Event {
   const mask = (text: string): string => maskKnown(secrets, text);
-  const known: AnyEvent = event;
+  const masked = mapPayload(event, (payload) => ("text" in payload ? { text: mask(payload.text) } : payload));
+  const known: AnyEvent = masked;
   switch (known.type) {
     case "run.started": {
       const { task, command } = known.data;
@@ -23,8 +24,15 @@ export function maskedEvent<Event extends AnyEvent>(event: Event, secrets: Known
       const survivors = known.data.survivors.map((found) => ({ ...found, command: mask(found.command) }));
       return { ...event, data: { ...known.data, survivors } };
     }
+    case "tool.requested": {
+      const { surface } = known.data;
+      if (!surface) return masked;
+      const { hosts, paths } = surface;
+      const hidden = { ...surface, hosts: hosts.map(mask), paths: paths.map(mask) };
+      return { ...event, data: { ...known.data, surface: hidden } };
+    }
     default:
-      return mapPayload(event, (payload) => ("text" in payload ? { text: mask(payload.text) } : payload));
+      return masked;
   }
 }
 

@@ -216,13 +216,21 @@ test("a sensitive file's value in a task, a command line or a call is in no even
   const { run_id } = await runCommand(project, ["true", "NODE_ENV=test", secret], { task: `Use ${secret}.` });
   const id = await record(project, async (recorder) => {
     await call(recorder, "Bash", { command: `curl https://api.example/v1/${secret}/send` }, "ok");
+    await call(recorder, "Bash", { command: `curl https://${secret}.short.example` }, "ok");
+    await call(
+      recorder,
+      "Bash",
+      { command: `curl https://${secret}.long.example #${"x".repeat(2000)}` },
+      "ok",
+    );
     await call(recorder, "Bash", { command: "git show 4f2a9c81d0" }, `see ${secret}.api.example`);
   });
   const [command, session] = [exported(project, run_id), exported(project, id, true)];
   expect(command.text).toContain('"task":"Use [REDACTED].","command":["true","NODE_ENV=test","[REDACTED]"]');
   expect(session.text).toContain("https://api.example/v1/[REDACTED]/send");
   expect(session.text).toContain("git show 4f2a9c81d0");
-  expect(command.text + session.text).not.toContain(secret);
+  expect(session.text).toContain('"hosts":["[REDACTED].long.example"]');
+  expect((command.text + session.text).toLowerCase()).not.toContain(secret.toLowerCase());
   expect([...command.warnings, ...session.warnings]).toEqual([]);
   expect(() => exportCapsule(project, id, "-")).toThrow("not written to standard output");
 });
