@@ -61,7 +61,8 @@ export function diffRun(
       },
     );
   }
-  const steps = foldTranscript(run.transcript).calls.length;
+  const { calls } = foldTranscript(run.transcript);
+  const steps = calls.length;
   if (step !== undefined && (step < 1 || step > steps)) {
     throw new JournalError(
       "usage",
@@ -85,7 +86,10 @@ export function diffRun(
     patch: formatPatch(patch),
     omitted: patch.omitted ?? null,
   }));
-  return { run_id: run.id, files, notes: uncaptured(run, isLive(store, run.id)) };
+  const notes = uncaptured(run, isLive(store, run.id));
+  if (step !== undefined && !calls[step - 1]?.bracketed)
+    notes.push(`the tree was not captured around step ${step}, so no change is laid to it`);
+  return { run_id: run.id, files, notes };
 }
 
 /** A path has several patches where someone else's edit came between the run's own. */

@@ -101,6 +101,10 @@ describe("run --transcript", () => {
       notes: [expect.stringContaining("cut short")],
     });
     expect(storedTranscript(project, run.run_id).calls).toMatchObject([{ tool: "bash", status: "ok" }]);
+    expect(project.json("diff", run.run_id, "--step", "1")).toMatchObject({
+      files: [],
+      notes: [expect.stringContaining("not captured around step 1")],
+    });
 
     const next = project.agent("true", "--transcript", log);
     expect(next.observation_warnings).toMatchObject([{ reason: expect.stringContaining("did not write") }]);
