@@ -9,7 +9,14 @@ import { TUNING } from "../bench/recall/tuning.mjs";
 import { tempDir } from "../support/project.js";
 
 // What the ranking reaches here, rounded down. One more missed question of any kind falls below it.
-const FLOORS = { paraphrase: 0.93, identifier: 1, path: 0.95, "time and status": 1, nothing: 0.68 };
+const FLOORS = {
+  paraphrase: 0.93,
+  "distant paraphrase": 0.53,
+  identifier: 1,
+  path: 0.95,
+  "time and status": 1,
+  nothing: 0.68,
+};
 
 test("recall@4 on the tuning questions holds, over a short history", async () => {
   const home = tempDir();
