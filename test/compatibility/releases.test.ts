@@ -77,7 +77,11 @@ describe.each(releases)("what %s wrote", (release) => {
       .flatMap((run) => readEnvelopes(project, run).lines)
       .map((line) => JSON.parse(line));
     expect(events.filter((event) => !isValidEvent(event))).toEqual([]);
-    expect(events.filter((event) => isValidEvent({ ...event, data: {} }))).toEqual([]);
+    const accepting = (data) =>
+      events.filter((event) => isValidEvent({ ...event, data })).map(({ type }) => type);
+    // Providers differ in what they count, so each count of a usage report is optional.
+    expect(accepting({})).toEqual(["usage.reported"]);
+    expect(accepting({ input: "12" })).toEqual([]);
     if (release !== PRODUCT_VERSION) return;
     // Only the repair of a damaged store writes these two.
     const missing = Object.keys(schema.definitions).filter(
