@@ -8,20 +8,27 @@ import { mutationsIn } from "../../projections/references.js";
 
 const LARGEST_BYTES = 4 * 1024 * 1024;
 
-/** Finds what a run's sensitive files held, changed or not. Runs share most folders, so each is walked once. */
-export function secretFinder(content: ContentStore): (events: readonly AnyEvent[]) => KnownSecrets {
-  const walked = new Map<string, string[]>();
+/** By folder: its tree when it was last walked, and the addresses of the sensitive files below it. */
+export interface Walked {
+  get(folder: string): { tree: string; found: string[] } | undefined;
+  set(folder: string, walk: { tree: string; found: string[] }): void;
+}
+
+/** Finds what a run's sensitive files held, changed or not. Runs share most folders, and those are walked once. */
+export function secretFinder(
+  content: ContentStore,
+  walked: Walked = new Map(),
+): (events: readonly AnyEvent[]) => KnownSecrets {
   const below = (tree: string, folder: string): string[] => {
-    const key = `${tree}/${folder}`;
-    const known = walked.get(key);
-    if (known) return known;
+    const known = walked.get(folder);
+    if (known?.tree === tree) return known.found;
     const found: string[] = [];
     for (const [name, descriptor] of content.has(tree) ? readTree(content, tree) : []) {
       const [entry, path] = [entryOf(descriptor), childPath(folder, name)];
       if (entry.kind === "directory") for (const hash of below(entry.tree, path)) found.push(hash);
       else if (entry.kind === "file" && isSensitivePath(path)) found.push(entry.hash);
     }
-    walked.set(key, found);
+    walked.set(folder, { tree, found });
     return found;
   };
   return (events) => {

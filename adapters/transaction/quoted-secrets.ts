@@ -1,22 +1,28 @@
+import * as z from "zod";
 import { errnoOf } from "../../journal/errors.js";
 import type { Draft } from "../../journal/events/catalog.js";
 import { staysInEvent } from "../../journal/payloads.js";
 import type { Store } from "../../journal/store.js";
+import { tableKey } from "../../journal/table-key.js";
+import { PRODUCT_VERSION } from "../../journal/version.js";
 import { mayQuoteSecret } from "../../projections/known-secrets.js";
 import { maskedEvent } from "../../projections/report/masked.js";
-import { secretFinder } from "../capsules/sensitive-files.js";
+import { secretFinder, type Walked } from "../capsules/sensitive-files.js";
 
 /**
  * Masks the values of the project's sensitive files in a task, a command line or short arguments. These stay
- * in their event for good, so no export can leave them behind. Finding the values takes a walk of the
- * baseline, which is made only for a text that could hold one.
+ * in their event for good, so no export can leave them behind. The files are looked for only
+ * if a text could hold such a value. Call it within the commit that appends the drafts.
  */
 export function withoutQuotedSecrets(store: Store, run: string, drafts: readonly Draft[]): readonly Draft[] {
   const suspects = new Set(drafts.filter((draft) => lastingTexts(draft).some(mayQuoteSecret)));
   if (suspects.size === 0) return drafts;
   const baseline = store.journal.at(run, 1);
   try {
-    const { values } = secretFinder(store.content)(baseline ? [baseline, ...drafts] : drafts);
+    const { values } = secretFinder(
+      store.content,
+      savedWalk(store),
+    )(baseline ? [baseline, ...drafts] : drafts);
     // A pair such as NODE_ENV=test gives away a copy of the file, but is no secret in a command.
     const secrets = { values, assignments: new Set<string>() };
     return drafts.map((draft) => (suspects.has(draft) ? maskedEvent(draft, secrets) : draft));
@@ -25,6 +31,22 @@ export function withoutQuotedSecrets(store: Store, run: string, drafts: readonly
     if (errnoOf(error) === "damaged") return drafts;
     throw error;
   }
+}
+
+/**
+ * Any commit hash looks like a secret, and walking the whole baseline for each would cost more than the capture.
+ * So the walk is kept among the disposable views, by version, since what counts as sensitive may grow.
+ */
+function savedWalk({ database }: Store): Walked {
+  const schema = z.object({ tree: z.string(), found: z.array(z.string()) });
+  const keyOf = (folder: string): Buffer => tableKey("sensitive files", PRODUCT_VERSION, folder);
+  return {
+    get(folder) {
+      const row = database.get("views", keyOf(folder));
+      return row && schema.parse(JSON.parse(row.toString()));
+    },
+    set: (folder, walk) => database.put("views", keyOf(folder), Buffer.from(JSON.stringify(walk))),
+  };
 }
 
 function lastingTexts({ type, data }: Draft): string[] {

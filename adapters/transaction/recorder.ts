@@ -83,7 +83,7 @@ export class Recorder {
   /** Appends events that need no look at the tree. */
   record(drafts: readonly Draft[]): void {
     using store = this.store;
-    store.append(this.id, withoutQuotedSecrets(store, this.id, drafts));
+    store.commit(() => store.append(this.id, withoutQuotedSecrets(store, this.id, drafts)));
   }
 
   /** Records and judges what changed since the last capture, and appends `following` in the same transaction. */

@@ -7,6 +7,7 @@ import { exportCapsule } from "../../../adapters/capsules/export.js";
 import { importCapsule } from "../../../adapters/capsules/import.js";
 import { verifyCapsule } from "../../../adapters/capsules/verify.js";
 import { diffRun } from "../../../adapters/history/diff.js";
+import { readEvents } from "../../../adapters/history/events.js";
 import { inspectRun } from "../../../adapters/history/inspect.js";
 import { replayStore } from "../../../adapters/history/replay.js";
 import { listRuns } from "../../../adapters/history/runs.js";
@@ -258,4 +259,17 @@ test("run --export writes a capsule however the run ends, and it is no change of
   expect(listRuns(there)).toMatchObject([{ imported: true }]);
   expect(() => inspectRun(there, "latest")).toThrow('an imported run is never "latest"');
   expect(() => inspectRun(there, capsule)).toThrow("names a file");
+});
+
+test("a sensitive file that appears or changes between runs is known to the next", async () => {
+  const project = newProject({ "api/config/.env": "DB=first7Kq92mZ\n", "web/index.html": "" });
+  const quote = async () => {
+    const { run_id } = await runCommand(project, ["true", "first7Kq92mZ", "second7Kq92mZ", "third7Kq92mZ"]);
+    return readEvents(project, run_id)[0].data.command.slice(1);
+  };
+  expect(await quote()).toEqual(["[REDACTED]", "second7Kq92mZ", "third7Kq92mZ"]);
+  writeFiles(project.root, { "web/.env": "DB=second7Kq92mZ\n" });
+  expect(await quote()).toEqual(["[REDACTED]", "[REDACTED]", "third7Kq92mZ"]);
+  writeFiles(project.root, { "api/config/.env": "DB=third7Kq92mZ\n" });
+  expect(await quote()).toEqual(["first7Kq92mZ", "[REDACTED]", "[REDACTED]"]);
 });
