@@ -31,12 +31,13 @@ const cache = join(
   `${BUNDLE}-${process.version}-${command}`,
 );
 
+// The last byte counts the uses. In front it would misalign the code, which V8 would then copy.
 const saved = readCache();
 const script = new Script(readFileSync(bundle).toString("latin1"), {
   filename: bundle,
-  cachedData: saved?.subarray(1),
+  cachedData: saved?.subarray(0, -1),
 });
-const uses = script.cachedDataRejected ? 0 : (saved?.[0] ?? 0);
+const uses = script.cachedDataRejected ? 0 : (saved?.at(-1) ?? 0);
 if (uses < WARM_AFTER) process.once("beforeExit", (code) => code !== USAGE_ERROR && saveCache());
 
 const main: unknown = script.runInThisContext();
@@ -56,7 +57,7 @@ function saveCache(): void {
     mkdirSync(dirname(cache), { recursive: true });
     accessSync(dirname(cache), constants.W_OK);
     // V8 trusts these bytes, so they are whole and durable before they get their name.
-    writeFileSync(draft, Buffer.concat([Buffer.of(uses + 1), script.createCachedData()]), {
+    writeFileSync(draft, Buffer.concat([script.createCachedData(), Buffer.of(uses + 1)]), {
       mode: 0o644,
       flush: true,
     });
