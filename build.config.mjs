@@ -134,7 +134,8 @@ const inputs = await Promise.all(["agentdiff", "rundiff"].map(buildProgram));
 writeFileSync("dist/bin/THIRD-PARTY-NOTICES.txt", noticesOf(inputs.flat()));
 await build({
   ...common,
-  entryPoints: ["adapters/workspace/scout-thread.ts"],
+  entryPoints: ["adapters/workspace/scout-thread.ts", "journal/content/encoder-thread.ts"],
+  entryNames: "[name]",
   format: "esm",
   outExtension: {},
 });

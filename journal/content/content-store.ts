@@ -7,6 +7,7 @@ import { keyedHash, sha256 } from "../hash.js";
 import type { Manifest } from "../manifest.js";
 import { damaged, storeFailure } from "../store-errors.js";
 import { lastNumber, numberKey, tableKey } from "../table-key.js";
+import { BlockEncoder } from "./encoder.js";
 import { BLOCK_BYTES, decodePlace, encodePlace, type Location, PLACE_BYTES } from "./pack.js";
 import { PackReader } from "./pack-reader.js";
 import { type Lane, PackWriter } from "./pack-writer.js";
@@ -33,6 +34,7 @@ export class ContentStore {
   readonly #database: Database;
   readonly #secrets: () => Secrets;
   readonly #reader = new PackReader((pack) => this.pathOf(pack));
+  readonly #encoder = new BlockEncoder();
   readonly #pending = new Map<string, Location>();
   #writer: PackWriter | undefined;
   #pendingBytes = 0;
@@ -175,12 +177,14 @@ export class ContentStore {
     else this.#guard(() => writer.finish());
     this.#writer = undefined;
     if (writer.entries.size > 0) this.#pendingBytes += writer.size;
-    for (const [hash, place] of writer.entries) this.#pending.set(hash, { ...place, pack: writer.id });
+    for (const [hash, { block, offset, size }] of writer.entries)
+      this.#pending.set(hash, { block, offset, size, pack: writer.id });
   }
 
   /** Enters all that was put into the index, within the caller's transaction. */
   commit(): void {
     this.flush();
+    this.#encoder.rest();
     for (const [hash, location] of this.#pending) this.index(hash, location);
     this.#pending.clear();
     if (this.#pendingBytes === 0) return;
@@ -204,6 +208,7 @@ export class ContentStore {
   reset(): void {
     this.#writer?.abandon();
     this.#writer = undefined;
+    this.#encoder.rest();
     this.#pending.clear();
     this.#pendingBytes = 0;
     this.#reader.reset();
@@ -220,7 +225,7 @@ export class ContentStore {
   }
 
   #write(work: (writer: PackWriter) => void): void {
-    const writer = this.#writer ?? new PackWriter(this.folder);
+    const writer = this.#writer ?? new PackWriter(this.folder, this.#encoder);
     this.#writer = writer;
     this.#guard(() => work(writer));
     if (writer.size >= PACK_BYTES) this.flush();

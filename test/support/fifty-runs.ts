@@ -27,7 +27,8 @@ export async function fiftyRuns(megabytes) {
     const env = { ...process.env, ...made.env, CRASH_AFTER: String(point) };
     expect(spawnSync(process.execPath, argv, { cwd: made.root, env }).signal).toBe("SIGKILL");
   };
-  for (const point of [1, 2, 3]) killed(point, "true");
+  // The first write is the lease. These three make the pack durable.
+  for (const point of [2, 3, 4]) killed(point, "true");
   killed(0, "kill -KILL $PPID");
   for (let run = 0; run < 46; run++) await made.record("true");
   expect(made.packBytes()).toBeGreaterThan(4 * size);
