@@ -119,6 +119,15 @@ export class Journal {
     return position && this.page(lastNumber(position) - 1, 1)[0];
   }
 
+  /** What follows `prefix` in each of a stream's short idempotency keys that has it. No event is read. */
+  keysUnder(stream: string, prefix: string): string[] {
+    this.#database.refresh();
+    const start = tableKey(stream, prefix).subarray(0, -1);
+    return this.#database
+      .range("keys", { start, end: keyAfter(start) })
+      .map(({ key }) => key.toString("utf8", start.length, key.length - 1));
+  }
+
   /** A stream's events, newest first, read only as far as they are used. */
   *newestFirst(stream: string): Generator<JournalEvent> {
     for (

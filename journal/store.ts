@@ -117,6 +117,11 @@ export class Store {
       if (event.type === "run.opened") yield event.data;
   }
 
+  /** Every run's id, sorted. In a long history this is far cheaper than `runs`. */
+  runIds(): string[] {
+    return this.journal.keysUnder(STORE_STREAM, "run.opened ");
+  }
+
   /** Closes the database. Call it before starting a child process, which would inherit write access. */
   release(): void {
     this.database.close();

@@ -72,13 +72,12 @@ export function listRuns(
 /** The id that `latest`, a whole id, or a unique prefix or suffix stands for. */
 export function resolveRun(store: Store, reference: string): string {
   if (store.entry("run.opened", reference)) return reference;
-  const matches: string[] = [];
-  for (const { run, kind } of reference === "" ? [] : store.runs()) {
-    const isOwnWork = (): boolean =>
-      (kind === "command" || kind === "session") && !store.entry("run.imported", run);
-    if (reference === "latest" && isOwnWork()) return run;
-    if (run.startsWith(reference) || run.endsWith(reference)) matches.push(run);
+  if (reference === "latest") {
+    for (const { run, kind } of store.runs())
+      if ((kind === "command" || kind === "session") && !store.entry("run.imported", run)) return run;
   }
+  const fits = (run: string): boolean => run.startsWith(reference) || run.endsWith(reference);
+  const matches = reference === "" ? [] : store.runIds().filter(fits).reverse();
   const [match, second] = matches;
   if (match && !second) return match;
   if (match) {

@@ -1,12 +1,12 @@
-// One folder in the stat cache: u32 number of stamps, the stamps as doubles, then the tree, the names
-// and the descriptors as text, in which one NUL parts items and two part the lists.
+// One folder in the stat cache: u32 end of the stamps, u32 end of the names, the stamps as doubles, then
+// the names, the tree and the descriptors as text, in which a NUL parts the items of a list.
 import { lstatSync } from "node:fs";
 import { nameFromBytes, nameToBytes, nativePath } from "../../journal/names.js";
 import { isSettledFile, type Stamps, stampMatches } from "./stamps.js";
 
-const HEADER_BYTES = 4;
+const HEADER_BYTES = 8;
 const TREE_BYTES = 64;
-const GAP = Buffer.alloc(2);
+const DOUBLE_BYTES = Float64Array.BYTES_PER_ELEMENT;
 
 export interface Listing {
   tree: string;
@@ -16,36 +16,49 @@ export interface Listing {
 }
 
 export function encodeFolder({ tree, names, descriptors, stamps }: Listing): Buffer {
-  const text = nameToBytes(`${tree}\0\0${names.join("\0")}\0\0${descriptors.join("\0")}`);
-  const record = Buffer.concat([Buffer.alloc(HEADER_BYTES), new Uint8Array(stamps.buffer), text]);
-  record.writeUInt32LE(stamps.length);
+  const [listed, described] = [nameToBytes(names.join("\0")), nameToBytes(tree + descriptors.join("\0"))];
+  const doubles = new Uint8Array(stamps.buffer, stamps.byteOffset, stamps.byteLength);
+  const record = Buffer.concat([Buffer.alloc(HEADER_BYTES), doubles, listed, described]);
+  record.writeUInt32LE(HEADER_BYTES + doubles.length, 0);
+  record.writeUInt32LE(HEADER_BYTES + doubles.length + listed.length, 4);
   return record;
+}
+
+/** The front of a record, which is all that it takes to find touched files. */
+export function stampsAndNames(record: Buffer): Buffer {
+  return record.subarray(0, record.readUInt32LE(4));
 }
 
 /** What a folder held at the last capture. Most are unchanged, so each part is decoded only when it is asked for. */
 export class CachedFolder implements Listing {
+  /** Where the record is aligned for it, these are its own bytes and no copy. */
   readonly stamps: Stamps;
-  readonly #text: Buffer;
+  readonly #record: Buffer;
+  readonly #stampsEnd: number;
+  readonly #namesEnd: number;
   #names: string[] | undefined;
   #descriptors: string[] | undefined;
 
   constructor(record: Buffer) {
-    this.stamps = new Float64Array(record.readUInt32LE());
-    record.copy(new Uint8Array(this.stamps.buffer), 0, HEADER_BYTES);
-    this.#text = record.subarray(HEADER_BYTES + this.stamps.byteLength);
+    this.#record = record;
+    this.#stampsEnd = record.readUInt32LE(0);
+    this.#namesEnd = record.readUInt32LE(4);
+    const { buffer, byteOffset } = record.byteOffset % DOUBLE_BYTES === 0 ? record : new Uint8Array(record);
+    const count = (this.#stampsEnd - HEADER_BYTES) / DOUBLE_BYTES;
+    this.stamps = new Float64Array(buffer, byteOffset + HEADER_BYTES, count);
   }
 
   get tree(): string {
-    return this.#text.toString("latin1", 0, TREE_BYTES);
+    return this.#record.toString("latin1", this.#namesEnd, this.#namesEnd + TREE_BYTES);
   }
 
   get names(): string[] {
-    this.#names ??= itemsOf(this.#text.subarray(TREE_BYTES + GAP.length, this.#namesEnd()));
+    this.#names ??= itemsOf(this.#record.subarray(this.#stampsEnd, this.#namesEnd));
     return this.#names;
   }
 
   get descriptors(): string[] {
-    this.#descriptors ??= itemsOf(this.#text.subarray(this.#namesEnd() + GAP.length));
+    this.#descriptors ??= itemsOf(this.#record.subarray(this.#namesEnd + TREE_BYTES));
     return this.#descriptors;
   }
 
@@ -63,10 +76,6 @@ export class CachedFolder implements Listing {
       }
     }
     return touched;
-  }
-
-  #namesEnd(): number {
-    return this.#text.indexOf(GAP, TREE_BYTES + GAP.length);
   }
 }
 
