@@ -22,7 +22,7 @@ import { copyPart, copyTree, filesOf, generateTree } from "./trees.mjs";
 const { values: flags } = parseArgs({
   options: { tree: { type: "string" }, rounds: { type: "string", default: "11" } },
 });
-const WARM = { rounds: Number(flags.rounds), warmUps: 6 };
+const WARM = { rounds: Number(flags.rounds), warmUps: 10 };
 const SNAPSHOT = "git add -Af && git write-tree";
 
 /** A tree with a store and a shadow repository of its own, and a script that edits ten files spread over it. */
@@ -43,19 +43,25 @@ function siteAt(name, fill) {
 /** Written data is flushed first, so that neither side pays for what came before it. */
 const flush = () => execFileSync("sync");
 
+/** Each side edits the same ten files, so each also finds the other's last edit in its first snapshot. */
+const shadowRound = (site) => () => metered(["sh", "-c", `${SNAPSHOT}; ${site.edit}; ${SNAPSHOT}`], site.git);
+
 function firstCapture(site, rounds) {
   const { ours, git } = race(
     {
       ours() {
         rmSync(site.store, { recursive: true, force: true });
         flush();
-        return { ...metered(agentdiff("run", "--", "true"), site.ours), disk: diskBytes(site.store) };
+        return {
+          ...metered(agentdiff("run", "--", "sh", "-c", site.edit), site.ours),
+          disk: diskBytes(site.store),
+        };
       },
       git() {
         rmSync(site.shadow, { recursive: true, force: true });
         timed(["git", "init", "-q"], site.git);
         flush();
-        return { ...metered(["sh", "-c", SNAPSHOT], site.git), disk: diskBytes(site.shadow) };
+        return { ...shadowRound(site)(), disk: diskBytes(site.shadow) };
       },
     },
     { rounds },
@@ -82,9 +88,6 @@ function firstCapture(site, rounds) {
   );
   return ours;
 }
-
-/** Each side edits the same ten files, so each also finds the other's last edit in its first snapshot. */
-const shadowRound = (site) => () => metered(["sh", "-c", `${SNAPSHOT}; ${site.edit}; ${SNAPSHOT}`], site.git);
 
 function warmRun(site, atMost) {
   flush();

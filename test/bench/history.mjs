@@ -45,7 +45,7 @@ note("indexing 10,000 runs at once, by replay", `${figure(long.ask("replay").ms 
 for (const [name, argsFor] of Object.entries(QUERIES)) {
   const times = race(
     { short: () => short.ask(...argsFor(short)), long: () => long.ask(...argsFor(long)) },
-    { rounds: 7, warmUps: 3 },
+    { rounds: 7, warmUps: 9 },
   );
   check(
     `${name}, 10,000 runs over 100`,

@@ -12,7 +12,7 @@ const number = (value) => ({ type: "string", default: value });
 const { values: flags } = parseArgs({
   options: { rounds: number("15"), calls: number("2000"), runs: number("10000") },
 });
-const WARM = { rounds: Number(flags.rounds), warmUps: 6 };
+const WARM = { rounds: Number(flags.rounds), warmUps: 10 };
 const SNAPSHOT = "git add -Af && git write-tree";
 
 /** A git project of generated files, with a conversation that has made some calls already. */
