@@ -1,6 +1,4 @@
-import { closeSync } from "node:fs";
-import { isatty } from "node:tty";
-import { type ErrorCode, errnoOf, JournalError, messageOf } from "../../journal/errors.js";
+import { type ErrorCode, JournalError, messageOf } from "../../journal/errors.js";
 import type { RunResult } from "../../projections/result.js";
 import { escapeLine } from "./terminal.js";
 
@@ -70,24 +68,5 @@ export function usageError(error: Error, invocation: string): JournalError {
   const cause = error.message.replace(/^error: /, "").replaceAll("\n", " ");
   return new JournalError("usage", /[.)]$/.test(cause) ? cause : `${cause}.`, {
     hint: `See "${invocation} --help".`,
-  });
-}
-
-/** A reader such as `head` may close the pipe early, which is no failure. */
-export function tolerateClosedPipe(): void {
-  process.stdout.on("error", (error) => {
-    if (errnoOf(error) === "EIO" && process.stdout.isTTY) return;
-    if (errnoOf(error) !== "EPIPE") throw error;
-    process.exit();
-  });
-}
-
-/** A terminal that is closed during a run must not turn its orderly end into a crash. */
-export function tolerateHangUp(): void {
-  const terminals = [0, 1, 2].filter((fd) => isatty(fd));
-  if (terminals.includes(2)) process.stderr.on("error", () => undefined);
-  // At exit Node restores each terminal's settings, and aborts if that fails. It skips a closed descriptor.
-  process.on("exit", () => {
-    for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
   });
 }

@@ -1,4 +1,5 @@
-import { text } from "node:stream/consumers";
+import { fstatSync, readSync } from "node:fs";
+import { errnoOf } from "../../journal/errors.js";
 import { type Agent, GATES } from "../hooks/agents.js";
 import { handleHook } from "../hooks/handle.js";
 import { malformed, parseInput } from "../hooks/input.js";
@@ -11,15 +12,32 @@ const BLOCK = 2;
 
 /** Answers the hook event on standard input. What cannot be recorded is not let through. */
 export async function answerHook(agent: Agent, options: ProjectOptions): Promise<void> {
-  if (process.stdin.isTTY) throw malformed("is a terminal");
-  const json = await text(process.stdin);
+  if (fstatSync(0).isCharacterDevice() && process.stdin.isTTY) throw malformed("is a terminal");
+  const json = new TextDecoder().decode(await readInput());
   try {
     const output = await handleHook(agent, parseInput(json), options);
-    if (output) process.stdout.write(`${JSON.stringify(output)}\n`);
+    if (!output) return;
+    (await import("./stdio.js")).tolerateClosedPipe();
+    process.stdout.write(`${JSON.stringify(output)}\n`);
   } catch (error) {
     reportError("agentdiff could not record this", error);
     // An event that cannot be told may be a gate.
     const { hook_event_name: event } = recordIn(json);
     process.exitCode = typeof event !== "string" || GATES.includes(event) ? BLOCK : EXIT.failure;
   }
+}
+
+/** Setting up `process.stdin` takes longer than reading an event, so it serves only a non-blocking pipe that has run dry. */
+async function readInput(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  const scratch = Buffer.allocUnsafe(65_536);
+  try {
+    for (let count = readSync(0, scratch); count > 0; count = readSync(0, scratch))
+      chunks.push(Buffer.from(scratch.subarray(0, count)));
+  } catch (error) {
+    if (errnoOf(error) !== "EAGAIN") throw error;
+    const { buffer } = await import("node:stream/consumers");
+    chunks.push(await buffer(process.stdin));
+  }
+  return Buffer.concat(chunks);
 }

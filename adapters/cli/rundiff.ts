@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { defineRundiff } from "./commands/rundiff.js";
-import { RUNDIFF_EXIT, reportError, tolerateClosedPipe, usageError } from "./exit.js";
+import { RUNDIFF_EXIT, reportError, usageError } from "./exit.js";
+import { tolerateClosedPipe } from "./stdio.js";
 
 const program = new Command("rundiff").exitOverride().configureOutput({ outputError: () => undefined });
 
