@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { suggest } from "../../../adapters/cli/completion/suggest.js";
-import { buildProgram } from "../../../adapters/cli/program.js";
-import { AGENTDIFF, makeProject, tempDir, writeFiles } from "../../support/project.js";
-import { openTerminal } from "../../support/terminal.js";
+import { suggest } from "../../adapters/cli/completion/suggest.js";
+import { buildProgram } from "../../adapters/cli/program.js";
+import { AGENTDIFF, makeProject, tempDir, writeFiles } from "../support/project.js";
+import { openTerminal } from "../support/terminal.js";
 
 const TASK = "$(touch ran) `touch ran` (touch ran); touch ran\n\u001b[2J";
 const project = makeProject({ "my $(touch ran).yaml": "", "sub dir/a": "" });

@@ -11,10 +11,10 @@ import {
   rollback,
   storeStatus,
   verify,
-} from "../../../adapters/index.js";
-import { Store } from "../../../journal/store.js";
-import { makeHistory, sweepDamage } from "../../support/damage.js";
-import { beginRun, flipBit, makeStore, spoil } from "../../support/stores.js";
+} from "../../adapters/index.js";
+import { Store } from "../../journal/store.js";
+import { makeHistory, sweepDamage } from "../support/damage.js";
+import { beginRun, flipBit, makeStore, spoil } from "../support/stores.js";
 
 /** After a repair the store verifies, and a new run can be undone in full. */
 async function expectHealthy({ project, issues, snapshot, record }) {

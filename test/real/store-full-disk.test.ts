@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { listRuns, redo, rollback } from "../../../adapters/index.js";
-import { runProgram, snapshot } from "../../support/project.js";
-import { canMount, fillDisk, makeCrampedStore, smallDisk } from "../../support/small-disk.js";
-import { asOrdinaryUser, giveAway, makeStore, record } from "../../support/stores.js";
+import { listRuns, redo, rollback } from "../../adapters/index.js";
+import { runProgram, snapshot } from "../support/project.js";
+import { canMount, fillDisk, makeCrampedStore, smallDisk } from "../support/small-disk.js";
+import { asOrdinaryUser, giveAway, makeStore, record } from "../support/stores.js";
 
 const KB = 1024;
 // LMDB itself prints a few words when one of its writes fails.
