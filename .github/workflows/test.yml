@@ -34,6 +34,7 @@ jobs:
         run: brew install bash fish
       - run: npm ci --ignore-scripts
       - run: npm test
+      - run: npm run test:real -- test/real/completion test/real/store-repair test/real/store-encoder
       - run: npm run lint
       - run: npm run typecheck
       - run: npx vitest run --project real test/real/install.test.ts
