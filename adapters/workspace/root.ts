@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { errnoOf, JournalError, messageOf } from "../../journal/errors.js";
@@ -31,9 +31,19 @@ export function findRoot(explicit?: string): string {
 export function nearestProject(start: string): string {
   const home = existsSync(homedir()) ? realpathSync.native(homedir()) : undefined;
   for (let folder = start; folder !== home && folder !== dirname(folder); folder = dirname(folder)) {
-    if (MARKERS.some((marker) => existsSync(join(folder, marker)))) return folder;
+    if (MARKERS.some((marker) => isMarker(join(folder, marker)))) return folder;
   }
   return start;
+}
+
+/** While a command runs, Codex's sandbox leaves an empty `.git` in each writable folder, even in `/tmp`. */
+function isMarker(path: string): boolean {
+  try {
+    return existsSync(path) && readdirSync(path).length > 0;
+  } catch {
+    // It is a file, or a folder that cannot be listed.
+    return true;
+  }
 }
 
 /** Resolves the links in as much of a path as exists. */

@@ -1,4 +1,4 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { findRoot } from "../../../adapters/workspace/root.js";
@@ -42,4 +42,12 @@ test("a file, an empty string and a deleted current folder are usage errors", ()
   rmSync(base, { recursive: true });
   expect(() => findRoot()).toThrow(usage);
   expect(findRoot(base)).toBe(base);
+});
+
+test("an empty .git folder, which a sandbox leaves as a placeholder, marks no project", () => {
+  const base = tempDir();
+  writeFiles(base, { ".git/HEAD": "", "package/src/a": "" });
+  mkdirSync(join(base, "package/.git"));
+  process.chdir(join(base, "package/src"));
+  expect(findRoot()).toBe(base);
 });

@@ -102,6 +102,11 @@ function codexConfig(url) {
   return `model_provider = "scripted"
 check_for_update_on_startup = false
 
+# Codex puts a placeholder .git in each writable folder, and other tests have their projects below these.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
+exclude_tmpdir_env_var = true
+
 [analytics]
 enabled = false
 
