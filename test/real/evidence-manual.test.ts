@@ -74,7 +74,7 @@ test("ci.md", async () => {
     expect(read(file)).toContain(".env");
 });
 
-test("telemetry.md", async () => {
+test("ci.md, on telemetry", async () => {
   const paths: unknown[] = [];
   const collector = createServer((request, response) => {
     paths.push(request.url);
@@ -83,7 +83,7 @@ test("telemetry.md", async () => {
   onTestFinished(() => void collector.close());
   await once(collector, "listening");
   const origin = `http://127.0.0.1:${Object(collector.address()).port}`;
-  await reader().shell(examples("telemetry.md", "sh")[0].replaceAll(/https?:\/\/[^/\s]+/g, origin));
+  await reader().shell(examples("ci.md", "sh")[1].replaceAll(/https?:\/\/[^/\s]+/g, origin));
   expect(paths).toEqual(["/v1/traces", "/v1/traces"]);
 });
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EXIT } from "../../adapters/cli/exit.js";
 import { buildProgram } from "../../adapters/cli/program.js";
+import { groupBy } from "../../journal/base/groups.js";
 import { REPOSITORY } from "../support/project.js";
 
 const MANUAL = join(REPOSITORY, "docs/commands.md");
@@ -42,35 +43,57 @@ test("every command takes the arguments and flags that it did", async () => {
   await expect(blocks.sort().join("\n")).toMatchFileSnapshot("snapshots/commands.txt");
 });
 
-function sectionOf(command) {
-  const code = (text) => `\`${text}\``;
-  const row = (term, slot) => {
-    const meaning = [slot.description.replaceAll(/[*<]/g, "\\$&"), ...traitsOf(slot, code)].join("; ");
-    return `| ${[code(term), meaning].map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  };
-  const rows = [
-    ...command.registeredArguments.flatMap((slot) => (slot.description ? row(termOf(slot), slot) : [])),
-    ...command.options.flatMap((slot) => (isCommon(slot) || slot.hidden ? [] : row(slot.flags, slot))),
+const code = (text) => `\`${text}\``;
+const topOf = (command) => (command.parent.parent ? topOf(command.parent) : command);
+const nameOf = (command) => pathOf(command).replace("agentdiff ", "");
+
+function itemOf(term, slot) {
+  const meaning = [slot.description.replaceAll(/[*<]/g, "\\$&"), ...traitsOf(slot, code)].join("; ");
+  return `- ${code(term)}: ${meaning}`;
+}
+
+const flagsOf = (command) => command.options.filter((flag) => !isCommon(flag) && !flag.hidden);
+
+/** The first command that has this very flag, which alone explains it. */
+function ownerOf(flag) {
+  const isSame = (other) => itemOf(other.flags, other) === itemOf(flag.flags, flag);
+  return commands.find((command) => flagsOf(command).some(isSame));
+}
+
+function entryOf(command) {
+  const operands = command.registeredArguments.filter(
+    (slot) => slot.description && slot.defaultValue !== "latest",
+  );
+  const byOwner = groupBy(flagsOf(command), ownerOf);
+  const items = [
+    ...operands.map((slot) => itemOf(termOf(slot), slot)),
+    ...(byOwner.get(command) ?? []).map((flag) => itemOf(flag.flags, flag)),
+    ...[...byOwner]
+      .filter(([owner]) => owner !== command)
+      .map(
+        ([owner, flags]) =>
+          `- ${flags.map(({ long }) => code(long)).join(", ")}: as for ${code(nameOf(owner))}`,
+      ),
   ];
-  let help = "";
-  command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-  const example = /^Examples?:\n((?: {2}.*\n?)+)/m.exec(help)?.[1].replaceAll(/^ {2}/gm, "").trim();
+  const usage = `${nameOf(command)} ${command.usage().replace("[options]", "").trim()}`.trim();
   const summary = command.description().replace(/^./, (first) => first.toUpperCase());
-  return [
-    `### ${pathOf(command)}`,
-    `${code(`${pathOf(command)} ${command.usage()}`)}`,
-    summary.replace(/\.?$/, "."),
-    rows.length > 0 && ["| Argument or flag | Meaning |", "|---|---|", ...rows].join("\n"),
-    example && `\`\`\`sh\n${example}\n\`\`\``,
-  ]
+  return [`**${code(usage)}** ${summary.replace(/\.?$/, ".")}`, items.join("\n")]
     .filter(Boolean)
     .join("\n\n");
 }
 
+test("the help lists the everyday commands first, and every command under a task", () => {
+  const help = commands[0].parent.helpInformation();
+  expect(help).toMatch(/\nEveryday:\n {2}init .*\n(.+\n)* {2}status (.+\n)+ {2}undo /);
+  expect(help.match(/^\S.*:$/gm).slice(0, 2)).toEqual(["Options:", "Everyday:"]);
+  expect(help).not.toContain("Commands:");
+});
+
 test("docs/commands.md is current", async () => {
-  await expect(`${introduction}${MARKER}\n${commands.map(sectionOf).join("\n\n")}\n`).toMatchFileSnapshot(
-    MANUAL,
+  const sections = [...groupBy(commands, (command) => topOf(command).helpGroup())].flatMap(
+    ([heading, group]) => [`## ${heading.replace(":", "")}`, ...group.map(entryOf)],
   );
+  await expect(`${introduction}${MARKER}\n${sections.join("\n\n")}\n`).toMatchFileSnapshot(MANUAL);
   for (const code of Object.values(EXIT)) expect(introduction).toContain(`\n| ${code} |`);
   for (const { flags } of commands[0].options.filter(isCommon))
     expect(introduction).toContain(`\`${flags}\``);

@@ -124,7 +124,7 @@ test("the documented example prints what the page shows, and exits 3", () => {
     env: { ...process.env, ...env, PATH: `${base}:${process.env.PATH}` },
     encoding: "utf8",
   });
-  const shown = /```text\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "docs/evaluate.md"), "utf8"))[1];
+  const shown = /```text\n(.*?)```/s.exec(readFileSync(join(REPOSITORY, "docs/rundiff.md"), "utf8"))[1];
   expect(stdout).toContain(shown);
   expect(status).toBe(3);
 });
