@@ -61,7 +61,7 @@ export function buildPack(memory: Memory, { task, hits, skills, budget }: PackRe
 }
 
 /** Errs on the high side for prose and code, and knows that ids and other scripts split into short tokens. */
-function estimateTokens(text: string): number {
+export function estimateTokens(text: string): number {
   const pieces = text.match(/ ?[A-Za-z]{1,4}|\d{1,2}|[\s\S]/gu) ?? [];
   return pieces.reduce(
     (sum, piece) => sum + (piece < "\x80" ? 1 : Math.ceil(Buffer.byteLength(piece) / 2)),
@@ -70,7 +70,7 @@ function estimateTokens(text: string): number {
 }
 
 /** Takes facts by priority, and writes them in their own order. */
-function fit(facts: readonly Fact[], budget: number): Pack {
+export function fit(facts: readonly Fact[], budget: number): Pack {
   const bare = estimateTokens(render([], facts.length));
   if (bare > budget) {
     throw new JournalError("limit", `A budget of ${budget} tokens cannot hold even an empty pack.`, {
