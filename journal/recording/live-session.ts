@@ -13,7 +13,7 @@ import { enforceVerdicts, type RequestOptions } from "./enforce.js";
 import { pauseRun, resumeRun } from "./pause.js";
 import { followPolicyEdit } from "./policy-edits.js";
 import type { Ending, Recorder } from "./recorder.js";
-import { type SessionOpening, startSession } from "./session-start.js";
+import { endSession, enterSession, type SessionOpening } from "./session.js";
 import { releaseCalls } from "./unended.js";
 import { ancestralRun, wrappingRun } from "./wrapping-run.js";
 
@@ -47,8 +47,9 @@ export class LiveSession {
 
   /** Joins the wrapping run, or else starts or resumes one. */
   static async start(store: Store, opening: SessionOpening): Promise<LiveSession> {
+    using _ = store;
     const wrapping = wrappingRun(store) ?? ancestralRun(store);
-    const recorder = wrapping ?? (await startSession(store, opening));
+    const recorder = wrapping ?? (await enterSession(store, opening));
     return new LiveSession(recorder, !wrapping, opening);
   }
 
@@ -114,12 +115,11 @@ export class LiveSession {
   }
 
   /** A paused run is not sealed. It gives up its lease, so that any process can take it up again. */
-  async close(ending: Ending | "paused"): Promise<RunResult> {
+  close(ending: Ending | "paused"): RunResult {
     this.#ending = ending;
     try {
       this.resume();
-      await this.#lastCapture();
-      return this.#seal();
+      return this.#end();
     } finally {
       this.#release();
     }
@@ -142,25 +142,19 @@ export class LiveSession {
     return { ...judged, verdicts: judged.verdicts.map((data) => ({ type: "verdict.reached", data })) };
   }
 
-  #lastCapture(): Promise<unknown> {
+  #end(): RunResult {
+    const { recorder } = this;
     const drafts = this.#running
       .splice(0)
       .flatMap((call): Draft[] => [
         { type: "tool.returned", data: { call_id: call.call_id, status: "abandoned", result: { text: "" } } },
         ...(this.#announced.get(call.call_id) ?? lostSightOf(call)),
       ]);
-    const isLast = this.#owned && this.#ending !== "paused";
-    return isLast || drafts.length > 0
-      ? this.recorder.capture(isLast ? "after" : "step", drafts)
-      : Promise.resolve();
-  }
-
-  #seal(): RunResult {
-    const { recorder } = this;
-    if (!this.#owned) return resultOf(recorder.run(), true);
-    if (this.#ending !== "paused") return recorder.finish(this.#ending ?? EXITED);
-    pauseRun(recorder.store, recorder.id);
-    return resultOf(recorder.run(), false);
+    const ending = this.#ending ?? EXITED;
+    if (ending !== "paused") return endSession(recorder, ending, drafts);
+    if (drafts.length > 0) recorder.captureNow("step", drafts);
+    if (this.#owned) pauseRun(recorder.store, recorder.id);
+    return resultOf(recorder.run(), !this.#owned);
   }
 
   #hold(): void {
@@ -174,18 +168,12 @@ export class LiveSession {
     this.recorder[Symbol.dispose]();
   }
 
-  /** Nothing is awaited at exit. A capture commits before its first await, and only its look at git is lost. */
   static readonly #closeAll = (): void => {
     for (const session of LiveSession.#open) {
-      const report = (error: unknown): void =>
-        void process.stderr.write(
-          `agentdiff: run ${session.recorder.id} was left open: ${messageOf(error)}\n`,
-        );
       try {
-        session.#lastCapture().catch(report);
-        session.#seal();
+        session.#end();
       } catch (error) {
-        report(error);
+        process.stderr.write(`agentdiff: run ${session.recorder.id} was left open: ${messageOf(error)}\n`);
       }
     }
   };

@@ -114,15 +114,12 @@ export class Recorder {
    * Returns what changed since the last capture, if the entry asks for one. It replays nothing.
    */
   async step(decide: (openCalls: OpenCalls) => Recording | undefined): Promise<RecordedMutation[]> {
-    using store = this.store;
-    return store.exclusive(() => {
-      const { openCalls, lastCapture } = updateCheckpoint(store, this.id);
-      const entry = decide(openCalls);
-      // A run without a baseline has no workspace.
-      if (entry?.phase && lastCapture > 0) return this.#observe(entry, entry.phase, openCalls, lastCapture);
-      if (entry) this.#append(entry.drafts);
-      return [];
-    });
+    return this.#step(decide);
+  }
+
+  /** The same as `capture`, where nothing can be awaited. */
+  captureNow(phase: TreeCaptured["phase"], drafts: readonly Draft[]): void {
+    this.#step(() => ({ phase, drafts }));
   }
 
   /** Scores and seals the run. Capture first, unless nothing can have changed. */
@@ -144,6 +141,18 @@ export class Recorder {
   [Symbol.dispose](): void {
     this.#releaseLease();
     this.store.release();
+  }
+
+  #step(decide: (openCalls: OpenCalls) => Recording | undefined): RecordedMutation[] {
+    using store = this.store;
+    return store.exclusive(() => {
+      const { openCalls, lastCapture } = updateCheckpoint(store, this.id);
+      const entry = decide(openCalls);
+      // A run without a baseline has no workspace.
+      if (entry?.phase && lastCapture > 0) return this.#observe(entry, entry.phase, openCalls, lastCapture);
+      if (entry) this.#append(entry.drafts);
+      return [];
+    });
   }
 
   #observe(

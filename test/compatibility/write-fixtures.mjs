@@ -128,7 +128,7 @@ async function recordSession() {
 async function recordPause() {
   const session = await LiveSession.start(openProject({ root, home: stores }), { task: "Wait" });
   session.suspend();
-  await session.close({ execution: "ok" });
+  session.close({ execution: "ok" });
 }
 
 async function recordAsk(run) {

@@ -4,7 +4,7 @@ import type { Project } from "../../../journal/base/location.js";
 import { refuseHomeOrFilesystemRoot } from "../../../journal/capture/size-limits.js";
 import type { Agent } from "../../../journal/recording/agents.js";
 import { abandonCalls } from "../../../journal/recording/calls.js";
-import { closeLate } from "../../../journal/recording/close-late.js";
+import { closeDeadSessions, closeLate } from "../../../journal/recording/close-late.js";
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { wrappingRun } from "../../../journal/recording/wrapping-run.js";
 import { taskOf } from "../../../journal/run/task.js";
@@ -12,12 +12,7 @@ import type { Store } from "../../../journal/storage/store.js";
 import { openProject } from "../../system/open-project.js";
 import type { ProjectOptions } from "../../system/project.js";
 import { type Caller, thisProcess } from "./caller.js";
-import {
-  type Conversation,
-  closeDeadConversations,
-  enterConversation,
-  joinConversation,
-} from "./conversation.js";
+import { type Conversation, enterConversation, joinConversation } from "./conversation.js";
 import type { HookInput } from "./input.js";
 import { locate } from "./locate.js";
 import { dropNotes, notesOf, updateNotes } from "./notes.js";
@@ -142,5 +137,5 @@ async function startConversation(
   if (source === "compact") return;
   const unclosed = source === "resume" ? joinConversation(store, conversation) : undefined;
   if (unclosed) await closeLate(unclosed);
-  await closeDeadConversations(store);
+  await closeDeadSessions(store);
 }

@@ -5,7 +5,7 @@ import { isWithin } from "../../../journal/base/paths.js";
 import { nearestProject, realPathOf } from "../../../journal/capture/root.js";
 import { openProject } from "../../system/open-project.js";
 import { findProject, type ProjectOptions } from "../../system/project.js";
-import { type Conversation, runsOf } from "./conversation.js";
+import { type Conversation, hasRuns } from "./conversation.js";
 
 /**
  * The project that a conversation belongs to: where it began, wherever the agent has gone since. A hook's
@@ -34,7 +34,7 @@ export function locate(
 
 function hasConversation(project: Project, conversation: Conversation): boolean {
   using store = openProject(project);
-  return runsOf(store, conversation).length > 0;
+  return hasRuns(store, conversation);
 }
 
 function withAncestors(folder: string): string[] {

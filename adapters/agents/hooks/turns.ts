@@ -1,4 +1,5 @@
 // The hooks that begin and end a turn, a batch or the whole conversation.
+
 import { messageOf } from "../../../journal/base/errors.js";
 import { jsonText } from "../../../journal/base/exact-json.js";
 import { shorten } from "../../../journal/base/text.js";
@@ -7,6 +8,7 @@ import { notice } from "../../../journal/events/notice.js";
 import { endingSoFar } from "../../../journal/recording/close-late.js";
 import { followPolicyEdit } from "../../../journal/recording/policy-edits.js";
 import type { Ending, Recorder } from "../../../journal/recording/recorder.js";
+import { endSession } from "../../../journal/recording/session.js";
 import { released, settleBatch } from "../../../journal/recording/unended.js";
 import { rollbackNotice } from "../../../journal/rollback/agent-notice.js";
 import type { LingeringCall, OpenCalls } from "../../../journal/run/open-calls.js";
@@ -107,11 +109,7 @@ export async function endConversation(recorder: Recorder, input: HookInput): Pro
   const ending = endingOf(recorder, input);
   await closeUnreportedCalls(recorder, input, () => true);
   // The log may have lacked the last response when the answer was recorded.
-  const usage = await usageOf(recorder, input);
-  if (recorder.started().data.kind === "session") {
-    await recorder.capture("after", usage);
-    recorder.finish(ending);
-  } else recorder.record(usage);
+  endSession(recorder, ending, await usageOf(recorder, input));
 }
 
 /** Claude Code does not wait for its StopFailure hook before it exits, so its log may be the only sign. */

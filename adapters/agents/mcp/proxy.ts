@@ -58,7 +58,7 @@ export async function proxy(
   for (const signal of SIGNALS) process.on(signal, stop);
   try {
     const blocked = judgeProgram(session, argv);
-    if (blocked) return { result: await session.close(blocked), returncode: null };
+    if (blocked) return { result: session.close(blocked), returncode: null };
     server = await ServerProcess.start(argv, cwd);
     if (signalled) server.stop(signalled);
     client.report(
@@ -67,9 +67,9 @@ export async function proxy(
     const code = await relay(client, server, new ProxyConversation(session, hook, client.report));
     const returncode = server.wasStopped ? 0 : code;
     const failure = { execution: "failed", error: `The server exited with code ${code}.` } as const;
-    return { result: await session.close(returncode === 0 ? { execution: "ok" } : failure), returncode };
+    return { result: session.close(returncode === 0 ? { execution: "ok" } : failure), returncode };
   } catch (error) {
-    if (!server) await session.close({ execution: "error", error: messageOf(error) });
+    if (!server) session.close({ execution: "error", error: messageOf(error) });
     throw error;
   } finally {
     for (const signal of SIGNALS) process.off(signal, stop);

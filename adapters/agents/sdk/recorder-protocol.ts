@@ -6,7 +6,7 @@ import type { Decision } from "../../../journal/events/policy.js";
 import type { Rules } from "../../../journal/events/run.js";
 import type { CallRequest, CallResult } from "../../../journal/recording/calls.js";
 import type { Ending } from "../../../journal/recording/recorder.js";
-import type { SessionOpening } from "../../../journal/recording/session-start.js";
+import type { SessionOpening } from "../../../journal/recording/session.js";
 import type { RunResult } from "../../../journal/run/result.js";
 import type { Call } from "../../../journal/run/transcript.js";
 import type { ModelRequest } from "./model-api.js";

@@ -6,7 +6,7 @@ import { createJudge } from "../../../journal/policy/judge.js";
 import type { CallRequest, CallResult } from "../../../journal/recording/calls.js";
 import { preflightCall } from "../../../journal/recording/preflight.js";
 import type { PolicyContext } from "../../../journal/recording/preflight-paths.js";
-import type { SessionOpening } from "../../../journal/recording/session-start.js";
+import type { SessionOpening } from "../../../journal/recording/session.js";
 import { SYSTEM_PORTS } from "../../system/open-project.js";
 import type { RecordingFailures } from "./failures.js";
 import { type Ask, type RecorderProcess, recorderProcess } from "./recorder-process.js";
