@@ -60,7 +60,8 @@ export class JournalCallbackHandler extends BaseCallbackHandler {
       // This is how LangGraph knows whom to tell of an interrupt. Its base class would make it a required peer.
       [Symbol.for("langgraph.graph_callback_handler")]: { value: true },
       // A graph whose stream is abandoned fires no more callbacks, and only its abort signal tells. Callbacks
-      // run with the ambient config hidden, but LangChain reads this property just before each of them.
+      // run with the ambient config hidden, so there is no public way to it. LangChain reads this property just
+      // before each callback. If it stops doing so, such a run stays open until `close()` or the process's exit.
       awaitHandlers: {
         get: (): boolean => {
           this.#signal = graphSignal();

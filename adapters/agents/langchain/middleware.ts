@@ -37,7 +37,7 @@ export function journalMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     name: "AgentDiffJournal",
     wrapToolCall: (request, handler) => wrapTool(request, async () => await handler(request), options),
     wrapModelCall: (request, handler) => wrapModel(request, async () => await handler(request), options),
-    afterAgent: () => agentFinished(ensureConfig()),
+    afterAgent: (_state, { configurable }) => agentFinished(ensureConfig(), configurable?.thread_id),
   };
 }
 

@@ -28,16 +28,16 @@ interface TrackedInvocation {
 }
 
 const nesting = new AsyncLocalStorage<InvocationScope>();
-const tracked = new WeakMap<object, TrackedInvocation>();
+const byControl = new WeakMap<object, Map<unknown, TrackedInvocation>>();
 
 export async function runStep<Result>(step: StandaloneStep<Result>): Promise<Result> {
   const outer = nesting.getStore();
   if (outer) return await step.work(outer);
-  const key = keyOf(step.config);
-  let state = tracked.get(key);
+  const tracked = trackedUnder(step.config);
+  let state = tracked.get(step.thread);
   if (!state || state.invocation.hasEnded) {
     state = { invocation: new Invocation(step.options, { ...step, id: randomUUID() }), activeSteps: 0 };
-    tracked.set(key, state);
+    tracked.set(step.thread, state);
   }
   state.activeSteps++;
   try {
@@ -49,6 +49,7 @@ export async function runStep<Result>(step: StandaloneStep<Result>): Promise<Res
   } finally {
     state.activeSteps--;
     await endOrSuspend(state);
+    if (state.invocation.hasEnded) tracked.delete(step.thread);
   }
 }
 
@@ -57,9 +58,11 @@ export function runInside<Result>(scope: InvocationScope, work: () => Result): R
   return nesting.run(scope, work);
 }
 
-export async function agentFinished(config: object): Promise<void> {
-  const state = nesting.getStore() ? undefined : tracked.get(keyOf(config));
+export async function agentFinished(config: object, thread: unknown): Promise<void> {
+  const tracked = trackedUnder(config);
+  const state = nesting.getStore() ? undefined : tracked.get(thread);
   if (!state) return;
+  tracked.delete(thread);
   state.end ??= { execution: "ok" };
   await endOrSuspend(state);
 }
@@ -70,7 +73,13 @@ async function endOrSuspend({ invocation, activeSteps, end }: TrackedInvocation)
   await (end ? invocation.end(end) : invocation.observe(({ session }) => session.do("suspend", undefined)));
 }
 
-/** LangGraph makes one `control` for each top-level invocation. */
-function keyOf(config: object): object {
-  return "control" in config && isObject(config.control) ? config.control : tracked;
+/**
+ * LangGraph's documented `control` is all that tells a middleware which invocation it is in. It makes one for each,
+ * but a server that drains them together passes its own, and then their threads tell them apart.
+ */
+function trackedUnder(config: object): Map<unknown, TrackedInvocation> {
+  const control = "control" in config && isObject(config.control) ? config.control : byControl;
+  const tracked = byControl.get(control) ?? new Map<unknown, TrackedInvocation>();
+  byControl.set(control, tracked);
+  return tracked;
 }

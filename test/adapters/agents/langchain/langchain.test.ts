@@ -1,14 +1,14 @@
 // One file, since loading LangChain costs more than its tests.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { serialize } from "node:v8";
 import { dispatchCustomEvent } from "@langchain/core/callbacks/dispatch";
 import { AIMessage } from "@langchain/core/messages";
 import { FakeListChatModel, FakeRetriever } from "@langchain/core/utils/testing";
-import { Command, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
+import { Command, MemorySaver, MessagesAnnotation, RunControl, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
 import { createAgent, humanInTheLoopMiddleware, toolRetryMiddleware } from "langchain";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -408,6 +408,24 @@ describe("the middleware", () => {
     expect(await outcome("{ deny: [explode] }", { onAsk: () => true })).toBe("explode denied");
   });
 
+  test("alone, tells apart the threads of a server that drains them with one control", async () => {
+    const shop = workshop();
+    const control = new RunControl();
+    const invoke = (name) =>
+      recorded(shop, "middleware", { model: scripted([write(`src/${name}`)], "Done") }).agent.invoke(
+        ask(name),
+        {
+          control,
+          configurable: { thread_id: name },
+        },
+      );
+    await Promise.all([invoke("a"), invoke("b")]);
+    expect(Object.fromEntries(shop.runs().map(({ task, run_id }) => [task, shop.steps(run_id)]))).toEqual({
+      a: ["write_file ok src/a"],
+      b: ["write_file ok src/b"],
+    });
+  });
+
   test("alone, holds on to nothing when an agent stops between steps, and resumes there", async () => {
     const shop = workshop();
     const { agent } = recorded(shop, "middleware", {
@@ -422,6 +440,11 @@ describe("the middleware", () => {
     expect(shop.runs()).toMatchObject([{ status: "passed" }]);
     expect(shop.steps()).toEqual(["write_file ok src/a"]);
   });
+});
+
+test.each(["@langchain/core", "langchain"])("these tests run the oldest %s in the peer range", (name) => {
+  const manifest = (folder) => JSON.parse(readFileSync(join(REPOSITORY, folder, "package.json"), "utf8"));
+  expect(manifest(".").peerDependencies[name]).toBe(`^${manifest(`node_modules/${name}`).version}`);
 });
 
 describe("in a process of its own", () => {
