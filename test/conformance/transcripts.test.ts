@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { readTranscript } from "../../adapters/transcripts/read.js";
 import { save } from "../adapters/transcripts/support.js";
 
-// Public transcripts, which this repository does not carry. See docs/transcripts.md.
+// Public transcripts, which this repository does not carry. See CONTRIBUTING.md.
 const folder = join(process.env.AGENTDIFF_CONFORMANCE ?? "", "transcripts");
 const more = join(folder, "expected-more.json");
 const corpus: Record<string, { format: string; tools: string[]; output_tokens?: number }> = Object.assign(
