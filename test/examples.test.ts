@@ -1,6 +1,9 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { makeProject, REPOSITORY, runProgram } from "./support/project.js";
+import { AGENTDIFF, makeProject, REPOSITORY, runProgram } from "./support/project.js";
+import { followQuickstart } from "./support/quickstart.js";
 import { ALLOW_SRC } from "./support/workbench.js";
 
 const example = (name) => join(REPOSITORY, "docs/examples", name);
@@ -8,9 +11,21 @@ const example = (name) => join(REPOSITORY, "docs/examples", name);
 test("the demo walks through the whole loop", () => {
   const { code, stdout } = runProgram(example("demo.mjs"), [], { cwd: REPOSITORY });
   expect(code).toBe(0);
-  expect(stdout).toMatch(
-    /CRITICAL \(81\/100\)[\s\S]*Actions: 2[\s\S]*holds: src\/parser.py\n[\s\S]*Store integrity: true/,
-  );
+  const [, , silent, told, asked, , undone, wrapped, journal] = stdout.split(/^\d\. /m);
+  expect(silent).not.toContain("AgentDiff");
+  expect(told).toMatch(/AgentDiff: .*notes.md/s);
+  expect(asked).toMatch(/AgentDiff asks .*remote's commits/s);
+  expect(undone).toContain("holds: agentdiff.schema.json, agentdiff.yaml, notes.md, parser.py\n");
+  expect(wrapped).toContain("agentdiff.yaml, lexer.py, notes.md, parser.py\n");
+  expect(wrapped).not.toContain("not-a-real-key");
+  expect(journal).toContain("Store integrity: true");
+});
+
+test("the quickstart prints what its page shows", () => {
+  const { base, env } = makeProject();
+  symlinkSync(AGENTDIFF, join(base, "agentdiff"));
+  const options = { cwd: base, env: { ...env, PATH: `${base}:${process.env.PATH}` } };
+  followQuickstart((script) => execaSync("sh", ["-c", script], options).stdout);
 });
 
 test("the library example undoes what was denied", () => {

@@ -1,83 +1,110 @@
-// The whole loop in a temporary project: record, judge, inspect, undo the damage, redo, verify.
+// A scripted agent works in a temporary project: it is recorded, asked about, and undone.
 // Run it with "npm start". Nothing outside its own temporary folder is touched.
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { styleText } from "node:util";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const bin = (program) => here(`../../dist/bin/${program}.cjs`);
 const base = realpathSync(mkdtempSync(join(tmpdir(), "agentdiff-demo-")));
 const root = join(base, "project");
-const env = {
-  PATH: process.env.PATH,
-  TERM: process.env.TERM,
-  NO_COLOR: process.env.NO_COLOR,
-  HOME: join(base, "home"),
-};
-const styled = (style, text) =>
-  process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
+const { PATH, TERM, NO_COLOR } = process.env;
+const env = { PATH, TERM, NO_COLOR, HOME: join(base, "home"), AGENTDIFF_DAEMON: "off" };
+const styled = (style, text) => (process.stdout.isTTY && !NO_COLOR ? styleText(style, text) : text);
 
-const AGENT = `import { mkdirSync, writeFileSync } from "node:fs";
-mkdirSync("src", { recursive: true });
-writeFileSync("src/parser.py", "def parse(text):\\n    return text.split()\\n");
-writeFileSync("pyproject.toml", '[project]\\ndependencies = ["leftpad"]\\n');
-writeFileSync(".env", "API_KEY=not-a-real-key\\n");
+const SCRIPT = `echo 'def lex(text): return text.split()' > lexer.py
+echo leftpad > requirements.txt
+echo API_KEY=not-a-real-key > .env
 `;
 
 function say(text) {
   console.log(`\n${styled("bold", text)}`);
 }
 
-function show(program, args, expectedExit = 0) {
+function sh(line) {
+  execFileSync("sh", ["-ec", line], { cwd: root, env });
+}
+
+function show(program, ...args) {
   const typed = args.map((arg) => (arg.includes(" ") ? `"${arg}"` : arg)).join(" ");
-  console.log(`${styled("cyan", `$ ${program} ${typed}`)}`);
-  const bin = here(`../../dist/bin/${program}.cjs`);
+  console.log(styled("cyan", `$ ${program} ${typed}`));
   const cwd = program === "rundiff" ? here(".") : root;
-  const { status } = spawnSync(process.execPath, [bin, ...args], { cwd, env, stdio: "inherit" });
-  if (status !== expectedExit) throw new Error(`${program} ${typed} exited ${status}, not ${expectedExit}`);
+  const { status } = spawnSync(process.execPath, [bin(program), ...args], { cwd, env, stdio: "inherit" });
+  if (status !== 0) throw new Error(`${program} ${typed} exited ${status}`);
 }
 
 function showFiles() {
-  const present = ["src/parser.py", "pyproject.toml", ".env"].filter((path) => existsSync(join(root, path)));
-  console.log(`\nThe project now holds: ${present.join(", ")}`);
+  const files = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isFile());
+  console.log(`\nThe project now holds: ${files.map(({ name }) => name).join(", ")}`);
+}
+
+/** Sends an event as Claude Code does, and returns the hook's answer. */
+function hook(event, fields = {}) {
+  const input = JSON.stringify({ session_id: "demo", cwd: root, hook_event_name: event, ...fields });
+  const args = [bin("agentdiff"), "hooks", "handle", "claude"];
+  return JSON.parse(
+    execFileSync(process.execPath, args, { cwd: root, env, input, encoding: "utf8" }) || "{}",
+  );
+}
+
+/** Plays a prompt that the agent answers with one shell call. */
+function prompt(text, command) {
+  console.log(`${styled("cyan", "You:  ")} ${text}\n${styled("cyan", "Agent:")} ${command}`);
+  hook("UserPromptSubmit", { prompt: text });
+  const call = { tool_name: "Bash", tool_use_id: text, tool_input: { command } };
+  const question = hook("PreToolUse", call).hookSpecificOutput?.permissionDecisionReason;
+  if (!question) sh(command);
+  const told = question ?? hook("PostToolUse", call).systemMessage;
+  if (told) console.log(styled("yellow", told));
+  hook("Stop");
 }
 
 try {
   mkdirSync(root);
   mkdirSync(env.HOME);
-  writeFileSync(join(root, "agent.mjs"), AGENT);
+  writeFileSync(join(base, "agent.sh"), SCRIPT);
 
-  say("1. A policy says where an agent may write: here src/ and the tests, and never secrets.");
-  show("agentdiff", ["policy", "init"]);
+  say("1. One command sets a project up.");
+  sh("git init -q; echo 'import re' > parser.py");
+  show("agentdiff", "init", "--agent", "claude");
+  sh("git add .; git -c user.name=Demo -c user.email=demo@example.com commit -qm Start");
 
-  say("2. The agent is asked for a parser. It exits 0, but it did more than that.");
-  show("agentdiff", ["run", "--task", "Update the parser", "--", "node", "agent.mjs"], 3);
+  say("2. Ordinary work passes in silence.");
+  prompt("Add a parser", "echo 'def parse(text): return re.split(\",\", text)' >> parser.py");
 
-  say("3. Each verdict names its rule, and each point of the score its reason.");
-  show("agentdiff", ["inspect", "latest"]);
+  say("3. The agent deletes your uncommitted notes. That can be undone, so you are only told.");
+  sh("echo 'An afternoon of my own work' > notes.md");
+  prompt("Clean up", "git clean -fq");
 
-  say("4. The diff shows what really changed, and keeps the secret out of sight.");
-  show("agentdiff", ["diff", "latest"]);
+  say("4. A force push cannot be undone, so you are asked first. Here you decline.");
+  prompt("Publish it", "git push --force");
 
-  say("5. Undo just the damage. The parser stays.");
-  show("agentdiff", ["rollback", "latest", "--safe-only"]);
+  say("5. See what happened, and which prompt wrote each line.");
+  show("agentdiff", "status");
+  show("agentdiff", "blame", "parser.py", "--lines");
+
+  say("6. Undo the damage. The parser stays.");
+  show("agentdiff", "undo");
+  showFiles();
+  hook("SessionEnd");
+
+  say("7. Any command can be recorded too. This one does more than it was asked; its secret stays masked.");
+  show("agentdiff", "run", "--task", "Add a lexer", "--", "sh", "../agent.sh");
+  show("agentdiff", "diff");
+  show("agentdiff", "rollback", "latest", "--safe-only");
   showFiles();
 
-  say("6. A rollback destroys nothing, so it can be taken back too.");
-  show("agentdiff", ["redo"]);
-  showFiles();
+  say("8. All of it is in a hash-chained journal.");
+  show("agentdiff", "runs");
+  show("agentdiff", "verify");
 
-  say("7. All of it is in a hash-chained journal, from which every view can be rebuilt.");
-  show("agentdiff", ["replay"]);
-  show("agentdiff", ["runs"]);
-  show("agentdiff", ["verify"]);
+  say("9. After a new prompt or model, rundiff shows how the agent's behaviour drifted.");
+  show("rundiff", "rundiff-baseline.jsonl", "rundiff-candidate.jsonl");
 
-  say("8. After a new prompt or model, rundiff shows how the agent's behaviour drifted.");
-  show("rundiff", ["rundiff-baseline.jsonl", "rundiff-candidate.jsonl"]);
-
-  say("That was the loop. The README shows how to use it on your own project.");
+  say("To try it yourself, follow docs/quickstart.md.");
 } finally {
   rmSync(base, { recursive: true, force: true });
 }

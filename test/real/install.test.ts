@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import { makeProject, REPOSITORY, snapshot, tempDir, writeFiles } from "../support/project.js";
+import { followQuickstart } from "../support/quickstart.js";
 
 const manifest = JSON.parse(readFileSync(join(REPOSITORY, "package.json"), "utf8"));
 const TARBALL = `${manifest.name}-${manifest.version}.tgz`;
-const section = /^## Install\n([\s\S]*?)(?=^## |$(?![\s\S]))/m.exec(read(REPOSITORY, "README.md"))?.[1] ?? "";
-const [FROM_CLONE, FROM_URL, AS_LIBRARY] = [...section.matchAll(/```sh\n([^`]*)```/g)].map(
-  ([, code]) => code,
-);
+const [FROM_CLONE, FROM_URL, AS_LIBRARY] = [...read(REPOSITORY, "README.md").matchAll(/```sh\n([^`]*)```/g)]
+  .map(([, code]) => code)
+  .filter((code) => code.includes(TARBALL));
 
 const base = tempDir();
 const clone = join(base, "clone");
@@ -22,11 +22,12 @@ function read(...path) {
 }
 
 /** The home is empty and the checkout is off the PATH. npm keeps its registry settings and its cache. */
-function shell(script, cwd, env = {}) {
+function shell(script, cwd, env = {}, user = {}) {
   const realHome = process.env.AGENTDIFF_TEST_REAL_HOME ?? "";
   const path = (process.env.PATH ?? "").split(":").filter((folder) => !folder.includes("node_modules"));
   const proxies = Object.entries(process.env).filter(([name]) => /_proxy$|^npm_config_registry$/i.test(name));
   return execaSync("sh", ["-ec", script], {
+    ...user,
     cwd,
     all: true,
     extendEnv: false,
@@ -44,27 +45,49 @@ function shell(script, cwd, env = {}) {
   }).all;
 }
 
+// Permissions do not bind root, so root's run of this file installs as nobody.
+const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
+const home = join(base, "home");
+const registry = shell("npm config get registry", base);
+
+/** As an ordinary user with a new home. Root's npm settings and cache are out of that user's reach. */
+function userShell(script, cwd, env = {}) {
+  const npm = USER.uid && {
+    npm_config_registry: registry,
+    npm_config_userconfig: join(home, ".npmrc"),
+    npm_config_cache: join(home, ".npm"),
+  };
+  return shell(script, cwd, { HOME: home, ...npm, ...env }, USER);
+}
+
 let demo: string;
 
 beforeAll(() => {
-  chmodSync(base, 0o755);
   const files = shell("git ls-files -z --cached --others --exclude-standard", REPOSITORY);
   for (const file of files.split("\0").filter(Boolean)) cpSync(join(REPOSITORY, file), join(clone, file));
-  shell("git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm all", clone);
-  demo = shell("npm start", clone);
-  shell(FROM_CLONE, clone, { npm_config_prefix: prefixes["a clone"] });
-  shell(FROM_URL, tempDir(), { npm_config_prefix: prefixes["a git URL"], URL: `file://${clone}` });
+  mkdirSync(home);
+  if (USER.uid) shell(`chown -R ${USER.uid}:${USER.gid} .`, base);
+  chmodSync(base, 0o755);
+  userShell("git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm all", clone);
+  demo = userShell("npm start", clone);
+  userShell(FROM_CLONE, clone, { npm_config_prefix: prefixes["a clone"] });
+  userShell(FROM_URL, home, { npm_config_prefix: prefixes["a git URL"], URL: `file://${clone}` });
 });
 
 test("in a fresh clone npm start alone runs the demo, and npm install builds once", () => {
   expect(demo).toContain("Store integrity: true");
-  expect(shell("npm install", clone).match(/^> node build\.config\.mjs/gm)).toHaveLength(1);
-  expect(shell("git status --porcelain", clone)).toBe("");
+  expect(userShell("npm install", clone).match(/^> node build\.config\.mjs/gm)).toHaveLength(1);
+  expect(userShell("git status --porcelain", clone)).toBe("");
 });
 
 describe.each(Object.entries(prefixes))("installed from %s", (_source, prefix) => {
   const inProject = (project) => (script) =>
     shell(`PATH="$PREFIX/bin:$PATH"; ${script}`, project.root, { ...project.env, PREFIX: prefix });
+
+  test("an ordinary user can follow the quickstart", () => {
+    const start = 'test "$(id -u)" != 0; PATH="$PREFIX/bin:$PATH"; cd "$(mktemp -d "$HOME/work-XXXXXX")"';
+    followQuickstart((script) => userShell(`${start}\n${script}`, home, { PREFIX: prefix }));
+  });
 
   test("agentdiff records, reports and rolls back, and rundiff compares", () => {
     const project = makeProject({ ".env": "KEY=mine\n" });
@@ -103,10 +126,8 @@ test("a read-only installation works, and stays as it is", () => {
   const before = [readdirSync(join(installed, "node_modules")), snapshot(join(installed, "dist"))];
   const project = makeProject();
   shell("chmod -R a+rwX .", project.base);
-  // Permissions do not bind root.
-  const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
   const { stdout } = execaSync(join(prefix, "bin/agentdiff"), ["run", "--json", "--", "touch", "new"], {
-    ...user,
+    ...USER,
     cwd: project.root,
     env: { ...project.env, HOME: project.base },
   });
