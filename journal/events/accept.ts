@@ -7,6 +7,8 @@ const acceptedSchema = z.object({
   paths: z.array(z.string()).optional(),
   prompts: z.array(z.int().positive()).optional(),
   steps: z.array(z.int().positive()).optional(),
+  /** The ids of single hunks. `paths` is then empty, so that no reader takes it for a whole file. */
+  hunks: z.array(z.string()).optional(),
 });
 export type Accepted = z.infer<typeof acceptedSchema>;
 

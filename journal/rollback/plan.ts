@@ -121,7 +121,7 @@ function movedFrom(run: History, path: string, wanted: MutationFilter): string |
 }
 
 /** Follows a file back through every move, to where it was before the first. */
-function originOf(
+export function originOf(
   run: History,
   last: { renamed_from?: string | undefined; index: number },
 ): string | undefined {

@@ -21,13 +21,18 @@ export interface UndoneParts {
 }
 
 /** Null unless the run is rolled back, and only then is it read. */
-export function undoneParts(store: Store, run: string | Run, rollbacksOf: RollbacksOf): UndoneParts | null {
+export function undoneParts(
+  store: Store,
+  run: string | Run,
+  rollbacksOf: RollbacksOf,
+  undone?: ReadonlySet<number>,
+): UndoneParts | null {
   if (!isRolledBack(rollbacksOf, typeof run === "string" ? run : run.id)) return null;
   const loaded = typeof run === "string" ? loadRun(store, run) : run;
   const restored = [...new Set(standingRollbacks(rollbacksOf, loaded.id).flatMap((row) => row.paths))];
   const folders = new Set(restored.flatMap(ancestorsOf));
   const paths = restored.filter((path) => !folders.has(path)).sort(comparePaths);
-  return { ...partsOf(loaded, undoneMutations(store, loaded, rollbacksOf)), paths };
+  return { ...partsOf(loaded, undone ?? undoneMutations(store, loaded, rollbacksOf)), paths };
 }
 
 type Authored = Pick<RecordedMutation, "index" | "prompt" | "steps">;

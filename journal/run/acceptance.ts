@@ -9,6 +9,12 @@ import { loadRun } from "./load-run.js";
 
 const EVERY_RUN = "all";
 
+export interface AcceptedHunk {
+  id: string;
+  /** Of the acceptance. */
+  position: number;
+}
+
 /** What the user has accepted so far. */
 export interface Acceptances {
   /** The newest acceptance of everything. */
@@ -18,6 +24,7 @@ export interface Acceptances {
   /** Whether some of the run's work after that position may be accepted too. */
   isNarrowed(run: string): boolean;
   covers(run: string, effect: Effect): boolean;
+  hunks(run: string): AcceptedHunk[];
 }
 
 export function recordAcceptance(store: Store, data: Accepted): void {
@@ -35,6 +42,8 @@ export function readAcceptances(store: Store): Acceptances {
     acceptedUntil: (run) =>
       Math.max(0, ...of(run).flatMap((event) => (isWhole(event) ? event.position : []))),
     isNarrowed: (run) => !of(run).every(isWhole),
+    hunks: (run) =>
+      of(run).flatMap(({ position, data }) => data.hunks?.map((id) => ({ id, position })) ?? []),
     covers: (run, effect) =>
       of(run).some(
         ({ position, data: { paths, prompts, steps } }) =>

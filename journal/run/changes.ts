@@ -7,6 +7,11 @@ import type { RecordedMutation, Run } from "./run.js";
 
 export type ChangeType = "created" | "modified" | "deleted";
 
+/** A change in a run's result. Once a rollback of the run stands, `inspect` says how much of each is undone. */
+export interface ResultChange extends Change {
+  undone?: "none" | "partly" | "all";
+}
+
 /** What happened to one path, what the policy makes of it, and whether it can be undone. */
 export interface Change {
   path: string;

@@ -1,15 +1,16 @@
 import type { Action, Decision } from "../events/policy.js";
 import type { Port, ProcessEnd, Survivor } from "../events/process.js";
+import type { Conflict } from "../events/rollback.js";
 import type { Execution, RunFinished, RunKind } from "../events/run.js";
 import type { BlastRadius, LimitViolation } from "../events/score.js";
 import { assess, type Warning, warningsOf } from "./assess.js";
-import { byTheRun, type Change, changesOf } from "./changes.js";
+import { byTheRun, type Change, changesOf, type ResultChange } from "./changes.js";
 import type { Labels } from "./labels.js";
 import { type Loss, lossesOf } from "./losses.js";
 import { evolveOpenCalls, NO_OPEN_CALLS, writersOf } from "./open-calls.js";
 import { describeMoves } from "./ref-moves.js";
 import type { Run } from "./run.js";
-import { emptyScorecard } from "./scorecard.js";
+import { changesIn, emptyScorecard, type Scorecard, updateScorecard } from "./scorecard.js";
 import { usageOf } from "./transcript.js";
 
 /** How a run stands: its execution and its verdict in one word. */
@@ -26,7 +27,7 @@ export interface RunResult {
   command_decision: Decision | null;
   /** The tool calls that were refused or marked for review before they ran. */
   call_decisions: { call_id: string; enforced: boolean; decision: Decision }[];
-  changes: Change[];
+  changes: ResultChange[];
   /** What changed between a session's tool calls. It is neither scored nor rolled back. */
   outside_changes: Change[];
   /** The work and data that it destroyed, judged step by step. */
@@ -37,6 +38,8 @@ export interface RunResult {
   blast_radius: BlastRadius;
   /** The tokens that the agent reported, each null if unknown. No price is known, so `cost_usd` is null. */
   usage: Record<"input" | "cached_input" | "output" | "cost_usd", number | null>;
+  /** The paths that a rollback left as they were. Only a rollback that met some has the key. */
+  conflicts?: Conflict[];
   runtime: Runtime | null;
   execution_error: string | null;
 }
@@ -52,10 +55,9 @@ export interface Runtime {
   ports: Port[];
 }
 
-/** `live` says whether the run's recorder is still there, which no event can. */
-export function resultOf(run: Run, live: boolean): RunResult {
-  const changes = changesOf(run);
-  const card = emptyScorecard();
+/** `live` says whether the run's recorder is still there, which no event can. `card` is as for `assess`. */
+export function resultOf(run: Run, live: boolean, card: Scorecard = emptyScorecard()): RunResult {
+  const changes = changesIn(updateScorecard(card, run));
   const outcome = run.finished ?? assess(run, card);
   return {
     run_id: run.id,
@@ -75,6 +77,7 @@ export function resultOf(run: Run, live: boolean): RunResult {
     notes: [...uncaptured(run, live), ...notesOf(run)],
     blast_radius: outcome.blast_radius,
     usage: { input: null, cached_input: null, output: null, cost_usd: null, ...usageOf(run.transcript) },
+    ...(run.conflicts.length > 0 && { conflicts: [...run.conflicts] }),
     runtime: runtimeOf(run),
     execution_error: run.finished?.error ?? null,
   };

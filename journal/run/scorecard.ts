@@ -1,4 +1,4 @@
-import { ancestorsOf } from "../base/paths.js";
+import { ancestorsOf, comparePaths } from "../base/paths.js";
 import { type ChangeTally, emptyTally, tallyChange } from "../policy/change-tally.js";
 import { byTheRun, type Change, netMutation, toChange } from "./changes.js";
 import type { Run } from "./run.js";
@@ -32,6 +32,13 @@ export function updateScorecard(card: Scorecard, run: Run): Scorecard {
   return card;
 }
 
+/** What `changesOf` lists. A change stays the same object until its path is revised. */
+export function changesIn(card: Scorecard): Change[] {
+  return [...card.net.values()]
+    .filter((change) => counts(card, change))
+    .sort((a, b) => comparePaths(a.path, b.path));
+}
+
 function replaceChange(card: Scorecard, path: string, change: Change | undefined): void {
   const gained = Number(change !== undefined) - Number(card.net.has(path));
   const folders = gained === 0 ? [] : ancestorsOf(path);
@@ -42,8 +49,12 @@ function replaceChange(card: Scorecard, path: string, change: Change | undefined
   for (const affected of [path, ...folders]) count(card, affected, 1);
 }
 
+function count(card: Scorecard, path: string, by: 1 | -1): void {
+  const change = card.net.get(path);
+  if (change && counts(card, change)) tallyChange(card.tally, change, by);
+}
+
 /** A folder that was created or deleted along with something in it does not count. */
-function count({ net, below, tally }: Scorecard, path: string, by: 1 | -1): void {
-  const change = net.get(path);
-  if (change && (change.change_type === "modified" || !below.get(path))) tallyChange(tally, change, by);
+function counts({ below }: Scorecard, { change_type, path }: Change): boolean {
+  return change_type === "modified" || !below.get(path);
 }

@@ -1,18 +1,34 @@
 import type { PathState } from "../../journal/events/workspace.js";
+import { countLines } from "../runs/hunks.js";
 import type { FilePatch, Hunk } from "../runs/patch.js";
+import type { MarkedHunk } from "../runs/progress.js";
+import type { KeyChange } from "./changed-keys.js";
+import { fitLines, narrowLines, roomOf } from "./fit-lines.js";
 
 export interface DiffLine {
+  /** A `remark` says that lines are left out, or that the last one has no line end. */
   kind: "hunk" | "same" | "added" | "removed" | "remark";
+  /** The id of its hunk. */
+  hunk: string;
   old?: number;
   new?: number;
   text: string;
-  /** How many characters of a long line are left out. */
+  /** How many characters of a long line are left out before its text, and after it. */
+  skipped?: number;
   cut?: number;
+}
+
+export interface HunkView extends Omit<MarkedHunk, "lines"> {
+  added: number;
+  removed: number;
 }
 
 /** One path's patches, as far as a page has room for them. */
 export interface DiffView {
   lines: DiffLine[];
+  hunks: HunkView[];
+  /** Of a sensitive file, whose lines are not shown. */
+  keys: KeyChange[];
   added: number;
   removed: number;
   cutLines: number;
@@ -20,56 +36,60 @@ export interface DiffView {
   notes: string[];
 }
 
-const LINES_PER_FILE = 500;
-const LINES_PER_PAGE = 30_000;
-const CHARACTERS_PER_PAGE = 4_000_000;
-const LINE_WIDTH = 500;
+export interface MarkedPatch extends FilePatch {
+  hunks: MarkedHunk[];
+  keys: KeyChange[];
+}
 
-/** Makes the diffs of one page. Once the page is full it gives null, and no longer asks for patches. */
-export function diffMaker(): (patches: () => readonly FilePatch[]) => DiffView | null {
-  let [lines, characters] = [0, 0];
+const LINES_PER_FILE = 2000;
+const LINES_PER_PAGE = 40_000;
+/** So much of a page is shared out equally. The rest goes to the files that ask first. */
+const SHARED = 0.75;
+
+/** Gives each of a page's files its diff. However large the first ones are, the last still has room. */
+export function diffMaker(files: number): (patches: readonly MarkedPatch[]) => DiffView {
+  const share = (LINES_PER_PAGE * SHARED) / Math.max(1, files);
+  let [room, waiting] = [LINES_PER_PAGE, files];
   return (patches) => {
-    if (lines >= LINES_PER_PAGE || characters >= CHARACTERS_PER_PAGE) return null;
-    const diff = diffOf(patches());
-    lines += diff.lines.length;
-    for (const { text } of diff.lines) characters += text.length;
+    const diff = diffOf(patches, Math.min(LINES_PER_FILE, room - share * --waiting));
+    for (const line of diff.lines) room -= roomOf(line);
     return diff;
   };
 }
 
-function diffOf(patches: readonly FilePatch[]): DiffView {
-  const diff: DiffView = { lines: [], added: 0, removed: 0, cutLines: 0, notes: patches.flatMap(notesOf) };
-  for (const hunk of patches.flatMap(({ hunks }) => hunks)) {
-    for (const line of numbered(hunk)) {
-      if (line.kind === "added" || line.kind === "removed") diff[line.kind]++;
-      if (diff.lines.length < LINES_PER_FILE) diff.lines.push(narrowed(line));
-      else if (line.kind !== "hunk") diff.cutLines++;
-    }
-  }
-  return diff;
+/** `room` is in lines, of which a long one takes several. With infinite room, nothing is cut. */
+export function diffOf(patches: readonly MarkedPatch[], room = LINES_PER_FILE): DiffView {
+  const marked = patches.flatMap(({ hunks }) => hunks);
+  const hunks = marked.map((hunk): HunkView => {
+    const { lines: _, ...header } = hunk;
+    return { ...header, ...countLines(hunk) };
+  });
+  const all = marked.flatMap((hunk) => [...numbered(hunk)]);
+  return {
+    ...(Number.isFinite(room) ? fitLines(narrowLines(all), room) : { lines: all, cutLines: 0 }),
+    hunks,
+    keys: patches.flatMap(({ keys }) => keys),
+    added: hunks.reduce((sum, { added }) => sum + added, 0),
+    removed: hunks.reduce((sum, { removed }) => sum + removed, 0),
+    notes: [...new Set(patches.flatMap(notesOf))],
+  };
 }
 
-function* numbered({ oldStart, newStart, lines }: Hunk): Generator<DiffLine> {
+function* numbered({ id: hunk, oldStart, newStart, lines }: MarkedHunk): Generator<DiffLine> {
   let [before, after] = [oldStart, newStart];
-  if (Math.max(before, after) > 1) yield { kind: "hunk", text: `from line ${after}` };
+  yield { kind: "hunk", hunk, text: `from line ${after}` };
   for (const line of lines) {
-    const text = line.slice(1);
-    if (line.startsWith("+")) yield { kind: "added", new: after++, text };
-    else if (line.startsWith("-")) yield { kind: "removed", old: before++, text };
-    else if (line.startsWith("\\")) yield { kind: "remark", text: text.trim() };
-    else yield { kind: "same", old: before++, new: after++, text };
+    const text = line.slice(1).replace(/\r$/, "");
+    if (line.startsWith("+")) yield { kind: "added", hunk, new: after++, text };
+    else if (line.startsWith("-")) yield { kind: "removed", hunk, old: before++, text };
+    else if (line.startsWith("\\")) yield { kind: "remark", hunk, text: text.trim() };
+    else yield { kind: "same", hunk, old: before++, new: after++, text };
   }
-}
-
-function narrowed(line: DiffLine): DiffLine {
-  const cut = line.text.length - LINE_WIDTH;
-  return cut > 0 ? { ...line, text: line.text.slice(0, LINE_WIDTH).toWellFormed(), cut } : line;
 }
 
 function notesOf({ before, after, hunks, omitted }: FilePatch): string[] {
   const modeOf = (state: PathState): string | undefined =>
     "mode" in state ? state.mode.toString(8) : undefined;
-  const isEdited = before.kind === "file" && after.kind === "file" && before.hash !== after.hash;
   const [old, current] = [modeOf(before), modeOf(after)];
   return [
     ...(old && current && old !== current ? [`mode ${old} became ${current}`] : []),
@@ -77,6 +97,20 @@ function notesOf({ before, after, hunks, omitted }: FilePatch): string[] {
       ? ["a symbolic link, shown by its target"]
       : []),
     ...(omitted === undefined ? [] : [omitted]),
-    ...(isEdited && hunks.length === 0 && omitted === undefined ? ["only masked secrets differ"] : []),
+    ...hiddenDifference(hunks),
   ];
+}
+
+/** Says why lines that look alike are shown as changed. */
+function hiddenDifference(hunks: readonly Hunk[]): string[] {
+  const side = (without: string): string[] =>
+    hunks.flatMap(({ lines }) =>
+      lines.filter((line) => !line.startsWith(without)).map((line) => line.slice(1)),
+    );
+  const [old, current] = [side("+"), side("-")];
+  if (hunks.length > 0 && old.join("\n") === current.join("\n")) return ["only masked secrets differ"];
+  const [was, is] = [old, current].map((lines) =>
+    lines.some((line) => line.endsWith("\r")) ? "CRLF" : "LF",
+  );
+  return was !== is && Math.min(old.length, current.length) > 1 ? [`line ends ${was} became ${is}`] : [];
 }

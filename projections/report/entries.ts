@@ -1,4 +1,4 @@
-import type { JournalEvent } from "../../journal/events/envelope.js";
+import type { EventOf, JournalEvent } from "../../journal/events/envelope.js";
 import type { Action } from "../../journal/events/policy.js";
 import { worstFirst } from "../../journal/policy/judge.js";
 import type { Run } from "../../journal/run/run.js";
@@ -10,6 +10,10 @@ import { type Excerpt, type Excerpter, excerpter, formatArgs, gistOf } from "./e
 export interface MessageView {
   kind: "message";
   role: "system" | "user" | "assistant";
+  /** The prompt that it is, or answers. 0 before the first. */
+  prompt: number;
+  /** The last step that began before it, or 0. */
+  after_step: number;
   /** It belongs to a sub-agent. */
   nested: boolean;
   text: Excerpt | null;
@@ -31,6 +35,8 @@ export interface StepView extends Omit<Step, "args"> {
 export type TimelineItem = MessageView | StepView;
 
 const MOST_ENTRIES = 3000;
+/** For a text that is asked for by itself. */
+const LONGEST_ALONE = 200_000;
 
 /** The timeline of a page. Of a very long one, the steps with the worst verdicts and the earliest rest are kept. */
 export function entriesOf(
@@ -48,29 +54,68 @@ export function entriesOf(
       .map(({ moment }) => moment),
   );
   const excerpt = excerpter(kept.size * 2);
+  const messages = new Map(placedMessages(run, moments).map((placed) => [placed.event, placed]));
   const entries = moments
     .filter((moment) => kept.has(moment))
     .flatMap((moment): TimelineItem | TimelineItem[] => {
-      const nested = moment.event.data.parent_call !== undefined;
-      if (moment.kind === "message") {
-        const { role, content } = moment.event.data;
-        return { kind: "message", role, nested, text: excerpt(content) };
-      }
-      const step = stepAt(moment);
-      return step ? { ...stepView(step, moment, excerpt), nested } : [];
+      const [step, placed] = [stepAt(moment), moment.kind === "message" && messages.get(moment.event)];
+      if (placed) return messageView(placed, excerpt);
+      return step && moment.kind === "call" ? stepView(step, moment, excerpt) : [];
     });
   return { entries, cut: moments.length - entries.length };
+}
+
+/** Fetches an event's text from the content store, masked. */
+type WithText = <Event extends JournalEvent>(event: Event) => Event;
+
+/** One step in full. Only its own texts are fetched. */
+export function stepViewOf(run: Run, step: Step, withText: WithText): StepView | undefined {
+  const moment = timelineOf(run.transcript).filter((one) => one.kind === "call")[step.step - 1];
+  if (!moment) return undefined;
+  const returned = moment.returned && withText(moment.returned);
+  const result = returned?.type === "tool.returned" ? returned.data.result : undefined;
+  return stepView(step, { ...moment, call: { ...moment.call, result } }, excerpter(1, LONGEST_ALONE));
+}
+
+/** What was said in one prompt. The first also has what came before it. */
+export function messagesOf(run: Run, prompt: number, withText: WithText): MessageView[] {
+  const placed = placedMessages(run, timelineOf(run.transcript))
+    .filter((message) => Math.max(1, message.prompt) === prompt)
+    .map((message) => ({ ...message, event: withText(message.event) }))
+    .filter(({ event }) => !isEmptyMessage({ kind: "message", event }));
+  const excerpt = excerpter(placed.length, LONGEST_ALONE);
+  return placed.map((message) => messageView(message, excerpt));
+}
+
+interface PlacedMessage extends Pick<MessageView, "prompt" | "after_step"> {
+  event: EventOf<"message.recorded">;
+}
+
+function placedMessages({ prompts: { list } }: Run, moments: readonly TimelineEvent[]): PlacedMessage[] {
+  let [prompt, after_step] = [0, 0];
+  return moments.flatMap((moment) => {
+    while ((list[prompt]?.index ?? Number.POSITIVE_INFINITY) <= moment.event.index) prompt++;
+    if (moment.kind === "message") return { event: moment.event, prompt, after_step };
+    after_step = moment.call.step;
+    return [];
+  });
+}
+
+function messageView({ event, ...place }: PlacedMessage, excerpt: Excerpter): MessageView {
+  const { role, content, parent_call } = event.data;
+  return { kind: "message", role, ...place, nested: parent_call !== undefined, text: excerpt(content) };
 }
 
 function stepView(
   step: Step,
   { call, event, returned }: Extract<TimelineEvent, { kind: "call" }>,
   excerpt: Excerpter,
-): Omit<StepView, "nested"> {
+): StepView {
   const elapsed = returned && step.captured ? Date.parse(returned.at) - Date.parse(event.at) : Number.NaN;
   return {
     ...step,
     kind: "step",
+    nested: event.data.parent_call !== undefined,
     verdicts: verdictsOn(step),
     changes: worstFirst(step.changes),
     gist: gistOf(step.args ?? ""),
@@ -80,7 +125,7 @@ function stepView(
   };
 }
 
-function verdictsOn(step: Step | undefined): Action[] {
+export function verdictsOn(step: Step | undefined): Action[] {
   const judged = [
     ...(step?.decisions ?? []).map(({ action }) => ({ decision: action })),
     ...(step?.changes ?? []),

@@ -24,8 +24,8 @@ const MAIN_ARGUMENT_KEYS = ["command", "cmd", "pattern", "query", "url", "file_p
  * Gives each text on a page the same length limit, so that the page's size is bounded and late texts are not cut
  * more than early ones.
  */
-export function excerpter(texts: number): Excerpter {
-  const most = Math.max(SHORTEST, Math.min(LONGEST, Math.floor(ALL_TEXTS / texts)));
+export function excerpter(texts: number, longest = LONGEST): Excerpter {
+  const most = Math.max(SHORTEST, Math.min(longest, Math.floor(ALL_TEXTS / texts)));
   return (payload) => ("text" in payload ? excerptOf(payload.text, most) : null);
 }
 

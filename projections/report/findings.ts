@@ -1,4 +1,4 @@
-import type { Change } from "../../journal/run/changes.js";
+import type { ResultChange } from "../../journal/run/changes.js";
 import type { Loss } from "../../journal/run/losses.js";
 import type { RunResult } from "../../journal/run/result.js";
 
@@ -18,6 +18,7 @@ export function findingsOf(result: RunResult): Findings[] {
       .join("");
   const program = result.command_decision?.action === "review" ? [result.command_decision] : [];
   const lists = {
+    Conflicts: (result.conflicts ?? []).map(({ path, reason }) => `${path}: ${reason}`),
     Losses: result.losses.map(describeLoss),
     "Judged before running": [
       ...program.map(({ subject, rule }) => `review ${subject} (${rule})`),
@@ -45,8 +46,11 @@ export function describeLoss({ subject, what, step, undoable, undone, how }: Los
 }
 
 /** What sets a change apart from a plain edit that can be undone. */
-export function remarksOn(change: Change): string[] {
+export function remarksOn(change: ResultChange, kind?: RunResult["kind"]): string[] {
+  const undone = kind === "rollback" ? "redone" : "undone";
   return [
+    change.undone === "all" && undone,
+    change.undone === "partly" && `partly ${undone}`,
     change.renamed_from !== undefined && `moved from ${change.renamed_from}`,
     change.mode_changed && (change.content_changed ? "mode too" : "mode only"),
     change.policy_decision.rule === "builtin.discarded_work" && "discarded work",

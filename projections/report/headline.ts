@@ -2,7 +2,7 @@ import { counted } from "../../journal/base/units.js";
 import type { Action } from "../../journal/events/policy.js";
 import type { RunResult, RunStatus } from "../../journal/run/result.js";
 
-/** A run's outcome in a few words. None of them is recorded text. */
+/** An outcome in a few words. */
 export interface Headline {
   tone: Action | "neutral";
   title: string;
@@ -32,8 +32,20 @@ export function headlineOf(result: RunResult): Headline {
   const { kind, status, safety_outcome } = result;
   const unwatched = UNWATCHED[kind];
   if (status === "passed" && unwatched) return { tone: "neutral", title: "Not judged", reasons: [unwatched] };
+  if (kind === "rollback" && (status === "passed" || status === "failed")) return rollbackHeadline(result);
   const tone = status !== "passed" && safety_outcome === "allow" ? "review" : safety_outcome;
   return { tone, title: TITLES[status], reasons: reasonsOf(result) };
+}
+
+function rollbackHeadline({ changes, conflicts = [] }: RunResult): Headline {
+  const done = `${counted(changes.length, "path")} put back`;
+  return conflicts.length === 0
+    ? { tone: "allow", title: "Rollback done", reasons: [done] }
+    : {
+        tone: "review",
+        title: "Rollback incomplete",
+        reasons: [counted(conflicts.length, "conflict"), done],
+      };
 }
 
 export function countByVerdict(changes: readonly { decision: Action }[]): Record<Action, number> {
@@ -49,13 +61,20 @@ function reasonsOf(result: RunResult): string[] {
   const flagged = new Set(call_decisions.map(({ call_id }) => call_id).filter((id) => !refused.has(id)));
   const some = (count: number, noun: string, rest: string): string | false =>
     count > 0 && `${counted(count, noun)}${rest}`;
+  const standing = (action: Action, count: number): string => {
+    const undone = changes.filter((change) => change.decision === action && change.undone === "all").length;
+    if (undone === count) return " (undone)";
+    return changes.some((change) => change.undone && change.undone !== "none")
+      ? ` (${count - undone} not undone)`
+      : "";
+  };
   return [
     result.status === "failed" && runtime !== null && `exit code ${runtime.returncode}`,
     command_decision?.action === "deny" && "the program is denied",
     command_decision?.action === "review" && "the program needs review",
     result.losses.length > 0 && counted(result.losses.length, "loss", "losses"),
-    some(deny, "denied change", ""),
-    some(review, "change", " to review"),
+    some(deny, "denied change", standing("deny", deny)),
+    some(review, "change", ` to review${standing("review", review)}`),
     some(refused.size, "call", " refused"),
     some(flagged.size, "call", " flagged"),
     some(result.limit_violations.length, "limit", " exceeded"),

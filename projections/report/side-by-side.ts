@@ -5,12 +5,14 @@ import { redactJsonText } from "../../journal/secrets/redact.js";
 import type { Alignment } from "../rundiff/align.js";
 import type { Comparison, NewSurface, ValueChange } from "../rundiff/report.js";
 import type { ComparedCall } from "../rundiff/steps.js";
-import { gistOf } from "./excerpt.js";
+import { type Excerpt, excerptOf, formatArgs, gistOf } from "./excerpt.js";
 
 export interface CallCell {
   step: number;
   tool: string;
   gist: string;
+  /** In full, unless they are very long. */
+  args: Excerpt;
   status: Call["status"];
 }
 
@@ -40,6 +42,8 @@ interface Slot {
 }
 
 const MOST_ROWS = 3000;
+const LONGEST_ARGS = 100_000;
+const ALL_ARGS = 3_000_000;
 
 /** The calls of two runs next to each other, in the candidate's order. */
 export function sideBySide(diff: Comparison, aligned: Alignment): SideBySide {
@@ -65,10 +69,17 @@ export function sideBySide(diff: Comparison, aligned: Alignment): SideBySide {
   const kept = new Set(
     marked.toSorted((a, b) => Math.sign(b.marks.length) - Math.sign(a.marks.length)).slice(0, MOST_ROWS),
   );
+  const differing = marked.filter(({ marks }) => marks.length > 0).length;
+  // A call with a difference shares its room only with others that have one.
+  const roomFor = (marks: readonly CallDifference[]): number =>
+    Math.min(
+      LONGEST_ARGS,
+      Math.floor(ALL_ARGS / 2 / Math.min(MOST_ROWS, marks.length > 0 ? differing : kept.size)),
+    );
   const rows = marked
     .filter((slot) => kept.has(slot))
     .map(({ baseline, candidate, marks }) => {
-      const [left, right] = [baseline && maskCall(baseline), candidate && maskCall(candidate)];
+      const [left, right] = [baseline, candidate].map((call) => call && maskCall(call, roomFor(marks)));
       return {
         baseline: left?.cell,
         candidate: right?.cell,
@@ -100,7 +111,10 @@ function interleave({ pairs, added, removed }: Alignment, moved: ReadonlyMap<unk
 }
 
 /** Redacts and withholds a call as the recorder would, since a transcript file never passed through it. */
-function maskCall({ call: { step, tool, args, status } }: ComparedCall): {
+function maskCall(
+  { call: { step, tool, args, status } }: ComparedCall,
+  room = LONGEST_ARGS,
+): {
   cell: CallCell;
   args: boolean;
   result: boolean;
@@ -108,9 +122,10 @@ function maskCall({ call: { step, tool, args, status } }: ComparedCall): {
   const text = redactJsonText(textOf(args) ?? "");
   const surface = surfaceOf(tool, text);
   const exposure = exposureOf(text, surface);
+  const shown = exposure.args ? withholdArgs(text, surface) : text;
   return {
     ...exposure,
-    cell: { step, tool, status, gist: gistOf(exposure.args ? withholdArgs(text, surface) : text) },
+    cell: { step, tool, status, gist: gistOf(shown), args: excerptOf(formatArgs(shown), room) },
   };
 }
 

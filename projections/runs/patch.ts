@@ -50,18 +50,28 @@ export function patchOf(
   const { path, before, after } = mutation;
   const patch = { path, before, after, hunks: [] };
   if (sameContent(before, after)) return patch;
-  const files = [before, after].filter((state) => state.kind === "file");
-  const isSecret =
-    [path, mutation.renamed_from ?? path].some(isSensitivePath) ||
-    files.some((file) => contents.isCopyOfSecret(file));
-  if (files.length > 0 && isSecret && !reveal) return { ...patch, omitted: "sensitive content is masked" };
-  const [old, current] = [textOf(before, contents), textOf(after, contents)];
-  if (typeof old !== "string") return { ...patch, ...old };
-  if (typeof current !== "string") return { ...patch, ...current };
+  const texts = textsOf(mutation, contents, reveal);
+  if ("omitted" in texts) return { ...patch, ...texts };
+  const { old, current } = texts;
   const hunks = reveal ? hunksOf(old, current) : hunksOf(redactText(old), redactText(current));
-  return hunks.length === 0 && (old !== current || files.length === 2)
+  return hunks.length === 0 && (old !== current || (before.kind === "file" && after.kind === "file"))
     ? { ...patch, omitted: "only masked secrets differ" }
     : { ...patch, hunks };
+}
+
+/** Both sides of a change as text, or why they are not shown. */
+export function textsOf(
+  { path, before, after, renamed_from = path }: Mutation & { renamed_from?: string | undefined },
+  contents: Contents,
+  reveal = false,
+): { old: string; current: string } | { omitted: string } {
+  const files = [before, after].filter((state) => state.kind === "file");
+  const isSecret =
+    [path, renamed_from].some(isSensitivePath) || files.some((file) => contents.isCopyOfSecret(file));
+  if (files.length > 0 && isSecret && !reveal) return { omitted: "sensitive content is masked" };
+  const [old, current] = [textOf(before, contents), textOf(after, contents)];
+  if (typeof old !== "string") return old;
+  return typeof current === "string" ? { old, current } : current;
 }
 
 /** Git shows a file that became a link, or the reverse, as a deletion and a creation. */
@@ -106,7 +116,7 @@ function textOf(state: PathState, contents: Contents): string | { omitted: strin
     : bytes.toString();
 }
 
-function hunksOf(old: string, current: string): Hunk[] {
+export function hunksOf(old: string, current: string): Hunk[] {
   if (old === current) return [];
   const options = { context: 3, maxEditLength: MOST_EDITS };
   const shortest =

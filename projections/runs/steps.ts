@@ -38,7 +38,7 @@ export interface Step {
 }
 
 /** The steps as last built, and what building one needs. Only the steps that new events touch are built again. */
-interface StepTable {
+export interface StepTable {
   run: Run;
   /** How much of the run's transcript, verdicts and revisions the table has taken in. */
   seen: { transcript: number; preflight: number; revisions: number };

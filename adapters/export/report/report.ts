@@ -1,13 +1,19 @@
+import { shellQuote } from "../../../journal/base/shell-quote.js";
+import { fold } from "../../../journal/events/projection.js";
 import { faultsOf } from "../../../journal/maintenance/verify.js";
+import type { Prompt } from "../../../journal/run/prompts.js";
 import { resultOf } from "../../../journal/run/result.js";
-import { foldRun } from "../../../journal/run/run.js";
+import { textOf } from "../../../journal/run/transcript.js";
 import { maskedEvents } from "../../../journal/secrets/masked.js";
+import { outlineProjection } from "../../../projections/report/outline.js";
 import { type ReportInput, runView } from "../../../projections/report/run-view.js";
-import { maskedContents } from "../../../projections/runs/patch.js";
+import { NO_PROGRESS } from "../../../projections/runs/progress.js";
 import { openEvidence, type RunEvidence } from "../../library/capsules/evidence.js";
+import { factsReader } from "../../library/review/facts.js";
 import { type CompareOptions, readSides } from "../../library/rundiff/compare.js";
 import { inspectRun } from "../../library/runs/inspect.js";
 import type { VerifyOptions } from "../../library/runs/verify.js";
+import { openProject } from "../../system/open-project.js";
 import { findProject, type ProjectOptions } from "../../system/project.js";
 import { comparisonSection } from "./comparison.js";
 import { runPage } from "./html/run-page.js";
@@ -46,31 +52,38 @@ export async function renderReport(reference: string, options: ReportOptions = {
 function reportInputOf(evidence: RunEvidence, options: ProjectOptions): ReportInput {
   const secrets = evidence.secrets();
   const events = maskedEvents(evidence.events, secrets);
-  const run = foldRun(events);
-  const result = resultOf(run, evidence.live);
-  const facts = { run, events, contents: maskedContents(evidence.contents, secrets) };
-  if (evidence.origin !== "recorded") {
-    const lacksContents = [...evidence.omitted.values()].includes("not-requested");
-    const notes = [
-      ...result.notes,
-      ...(lacksContents
-        ? ["the capsule was exported without --with-contents, so it holds no files and no tool results"]
-        : []),
-    ];
+  const state = fold(outlineProjection, events);
+  const { run } = state.table;
+  const sources = { contents: evidence.contents, secrets };
+  const { task, command } = run.started;
+  const promptText = ({ content }: Prompt): string | null =>
+    content ? (textOf(content) ?? null) : (task ?? (command && shellQuote(command)));
+  if (evidence.origin === "recorded") {
+    // Only the store knows what is undone, and what can still be.
+    const project = findProject(options);
+    const { changes } = inspectRun(project, run.id).result;
+    using store = openProject(project);
+    const facts = factsReader(store, state)(evidence.live);
     return {
-      ...facts,
-      result: { ...result, notes },
-      whyNoRollback: "only the store that recorded a run can undo it",
-      undone: null,
+      state,
+      events,
+      facts: { ...facts, ...sources, promptText, result: { ...facts.result, changes } },
     };
   }
-  // Only the store knows what can still be undone.
-  const today = inspectRun(findProject(options), run.id);
-  const whyNoRollback = evidence.live ? "the run has not finished" : undefined;
-  return {
-    ...facts,
-    result: { ...result, changes: today.result.changes, losses: today.result.losses },
+  const result = resultOf(run, evidence.live, state.card);
+  if ([...evidence.omitted.values()].includes("not-requested"))
+    result.notes.push(
+      "the capsule was exported without --with-contents, so it holds no files and no tool results",
+    );
+  const whyNoRollback = "only the store that recorded a run can undo it";
+  const facts = {
+    run,
+    ...sources,
+    result,
+    progress: NO_PROGRESS,
+    undone: null,
+    isRedo: false,
     whyNoRollback,
-    undone: today.metadata.undone,
   };
+  return { state, events, facts: { ...facts, promptText } };
 }

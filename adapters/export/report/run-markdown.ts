@@ -1,7 +1,7 @@
 import { shorten } from "../../../journal/base/text.js";
 import { faultsOf } from "../../../journal/maintenance/verify.js";
 import { worstFirst } from "../../../journal/policy/judge.js";
-import type { Change } from "../../../journal/run/changes.js";
+import type { RunResult } from "../../../journal/run/result.js";
 import { findingsOf, remarksOn } from "../../../projections/report/findings.js";
 import { headlineOf } from "../../../projections/report/headline.js";
 import type { Inspection } from "../../library/runs/inspect.js";
@@ -26,7 +26,7 @@ export function runMarkdown({ result, metadata: { task }, integrity }: Inspectio
     `- Run: ${code(result.run_id)}`,
     `- Blast radius: **${score}/100** (${level})`,
     ...components.slice(0, most).map(({ points, detail }) => `  - +${points} ${code(detail)}`),
-    ...changeLines(result.changes, most),
+    ...changeLines(result, most),
     ...lists.flatMap(({ title: heading, items }) => [
       "",
       `### ${heading}`,
@@ -37,7 +37,7 @@ export function runMarkdown({ result, metadata: { task }, integrity }: Inspectio
   ]);
 }
 
-function changeLines(changes: readonly Change[], most: number): string[] {
+function changeLines({ changes, kind }: RunResult, most: number): string[] {
   const rows = worstFirst(changes)
     .slice(0, most)
     .map((change) => [
@@ -45,7 +45,7 @@ function changeLines(changes: readonly Change[], most: number): string[] {
       change.change_type,
       code(change.path),
       code(change.policy_decision.rule),
-      remarksOn(change).map(code).join(" "),
+      remarksOn(change, kind).map(code).join(" "),
     ]);
   return rows.length === 0
     ? []

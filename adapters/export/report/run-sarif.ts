@@ -65,13 +65,13 @@ export function runSarif({ result, metadata, integrity }: Inspection, prefix = "
 
 function changeFindings({ changes, run_id }: RunResult): SarifFinding[] {
   return worstFirst(changes.filter(({ decision }) => decision !== "allow")).map((change) => {
-    const { path, change_type, decision, policy_decision, reversible } = change;
+    const { path, change_type, decision, policy_decision, reversible, undone = "none" } = change;
     return {
       rule: decision === "deny" ? RULES.deniedChange : RULES.reviewChange,
       message: [`${path} was ${change_type}`, because(policy_decision), ...remarksOn(change)].join("; "),
       path,
       identity: change_type,
-      properties: { run_id, change_type, reversible, policy_rule: policy_decision.rule },
+      properties: { run_id, change_type, reversible, undone, policy_rule: policy_decision.rule },
     };
   });
 }
@@ -113,6 +113,14 @@ function runFindings(result: RunResult, policyPath: string): SarifFinding[] {
           `${decision.subject} was ${enforced ? "refused" : "let through"}; ${because(decision)}`,
         ),
       ),
+    ...(result.conflicts ?? []).map(({ path, reason }) =>
+      finding(
+        RULES.warning,
+        `${path} was not rolled back: ${reason}`,
+        reason,
+        isOutside(path) ? policyPath : path,
+      ),
+    ),
     ...result.limit_violations.map(({ name, observed, limit }) =>
       finding(RULES.limit, `${name} is ${observed}, over the limit of ${limit}`, name),
     ),

@@ -7,9 +7,9 @@ import { type Verification, verifyRun } from "../../../journal/maintenance/verif
 import { isPaused } from "../../../journal/recording/pause.js";
 import { currentLosses, stuckOutside } from "../../../journal/rollback/current-losses.js";
 import { whyNotRollbackable } from "../../../journal/rollback/eligibility.js";
-import { storedRollbacks } from "../../../journal/rollback/standing.js";
+import { type RollbacksOf, storedRollbacks } from "../../../journal/rollback/standing.js";
 import { type UndoneParts, undoneParts } from "../../../journal/rollback/undone-parts.js";
-import { type Change, netMutations } from "../../../journal/run/changes.js";
+import { byTheRun, type Change, netMutations, type ResultChange } from "../../../journal/run/changes.js";
 import { eventsAsOf, resolveRun } from "../../../journal/run/load-run.js";
 import { gateOf } from "../../../journal/run/masking-gate.js";
 import { type RunResult, resultOf } from "../../../journal/run/result.js";
@@ -17,8 +17,11 @@ import { foldRun, type Run } from "../../../journal/run/run.js";
 import { foldTranscript } from "../../../journal/run/transcript.js";
 import { isLive } from "../../../journal/storage/lease.js";
 import type { Store } from "../../../journal/storage/store.js";
+import { undoneOf } from "../../../projections/runs/progress.js";
 import { type Step, stepsOf } from "../../../projections/runs/steps.js";
 import { openProject } from "../../system/open-project.js";
+import { storedContents } from "./diff.js";
+import { readProgress } from "./progress.js";
 
 /** All that is known of one run. */
 export interface Inspection {
@@ -59,7 +62,7 @@ export function inspectRun(project: Project, reference: string, { asOf }: AsOfOp
   using store = openProject(project);
   const id = resolveRun(store, reference);
   const isLiveNow = isLive(store, id);
-  const { events } = store.journal.check(id);
+  const { events, issues } = store.journal.check(id);
   if (events[0]?.index !== 0) throw damaged(`The first event of run ${id} cannot be read.`);
   const shown = eventsAsOf(events, asOf);
   const run = foldRun(gateOf(store).events(shown));
@@ -75,6 +78,12 @@ export function inspectRun(project: Project, reference: string, { asOf }: AsOfOp
   const result = resultOf(run, live);
   const steps = stepsOf(run);
   const undone = undoneParts(store, run, rollbacksOf);
+  const changes = asRecoverableToday(store, run, result.changes, {
+    barred:
+      whyNotRollbackable(store, run) ?? (issues.length > 0 ? "its events fail verification" : undefined),
+    pruned: integrity.pruned,
+    sound: integrity.ok && !integrity.salvaged,
+  });
   return {
     run_id: id,
     metadata: {
@@ -93,7 +102,7 @@ export function inspectRun(project: Project, reference: string, { asOf }: AsOfOp
     policy: rules?.policy ?? null,
     result: {
       ...result,
-      changes: asRecoverableToday(store, run, result.changes, integrity),
+      changes: undone ? withUndoneMarks(store, run, changes, rollbacksOf) : changes,
       losses: currentLosses(store, run, rollbacksOf),
       observation_warnings: [...result.observation_warnings, ...stuckOutside(store, run)],
     },
@@ -102,6 +111,19 @@ export function inspectRun(project: Project, reference: string, { asOf }: AsOfOp
     surprises: discrepanciesOf(withoutRoutine(run, steps)),
     integrity,
   };
+}
+
+function withUndoneMarks(
+  store: Store,
+  run: Run,
+  changes: readonly Change[],
+  rollbacksOf: RollbacksOf,
+): ResultChange[] {
+  const [progress, contents] = [readProgress(store, run, rollbacksOf), storedContents(store.content)];
+  return changes.map((change) => {
+    const files = (run.mutations.get(change.path) ?? []).filter(byTheRun);
+    return { ...change, undone: undoneOf(run, { files, outside: [], git: [] }, progress, contents) };
+  });
 }
 
 function discrepanciesOf(steps: readonly Step[]): Inspection["discrepancies"] {
@@ -123,16 +145,13 @@ function withoutRoutine(run: Run, steps: readonly Step[]): Step[] {
 }
 
 /** What could be undone when it was recorded may have expired or been damaged since. */
-function asRecoverableToday(
+export function asRecoverableToday(
   store: Store,
   run: Run,
   changes: readonly Change[],
-  { ok, pruned, salvaged }: Verification,
+  { barred, pruned, sound }: { barred: string | undefined; pruned: boolean; sound: boolean },
 ): Change[] {
-  const barred =
-    whyNotRollbackable(store, run) ??
-    (store.journal.check(run.id).issues.length > 0 ? "its events fail verification" : undefined);
-  if (!barred && ok && !pruned && !salvaged) return [...changes];
+  if (!barred && sound && !pruned) return [...changes];
   const earlier = new Map(netMutations(run).map(({ path, before }) => [path, before]));
   return changes.map((change) => {
     const before = earlier.get(change.path);

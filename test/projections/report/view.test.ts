@@ -2,9 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { foldRun } from "../../../journal/run/run.js";
 import { maskKnown, secretsIn } from "../../../journal/secrets/known-secrets.js";
-import { diffMaker } from "../../../projections/report/diffs.js";
+import { diffMaker, diffOf } from "../../../projections/report/diffs.js";
 import { entriesOf } from "../../../projections/report/entries.js";
 import { excerptOf, formatArgs } from "../../../projections/report/excerpt.js";
+import { searchFiles } from "../../../projections/report/file-search.js";
 import { sideBySide } from "../../../projections/report/side-by-side.js";
 import { treeOf } from "../../../projections/report/tree.js";
 import { alignSides, compareSides } from "../../../projections/rundiff/rundiff.js";
@@ -14,7 +15,8 @@ const patch = (lines, start = 1) => ({
   path: "a",
   before: file("1"),
   after: file("2", 0o755),
-  hunks: [{ oldStart: start, newStart: start, lines }],
+  keys: [],
+  hunks: [{ id: "h", oldStart: start, newStart: start, lines }],
 });
 const request = (tool, call_id) => ({
   type: "tool.requested",
@@ -49,7 +51,7 @@ test("the names on the way to each leaf of the tree spell its path, and a folder
 });
 
 test("diff lines are numbered on both sides", () => {
-  const diff = diffMaker()(() => [patch([" a", "-b", "+c", "+d", " e", "\\ No newline at end of file"], 7)]);
+  const diff = diffOf([patch([" a", "-b", "+c", "+d", " e", "\\ No newline at end of file"], 7)]);
   expect(diff.lines.map((line) => [line.kind, line.old, line.new].join(" ").trim())).toEqual([
     "hunk",
     "same 7 7",
@@ -62,16 +64,58 @@ test("diff lines are numbered on both sides", () => {
   expect(diff).toMatchObject({ added: 2, removed: 1, notes: ["mode 644 became 755"] });
 });
 
-test("long lines, long diffs and a full page are cut, and counted", () => {
-  const diffOf = diffMaker();
-  const long = [patch([`+${"x".repeat(600)}`, ...Array(699).fill("+y")])];
-  expect(diffOf(() => long)).toMatchObject({
-    added: 700,
-    cutLines: 200,
-    lines: expect.arrayContaining([expect.objectContaining({ cut: 100 })]),
-  });
-  const shown = Array.from({ length: 70 }, () => diffOf(() => long)).filter(Boolean);
-  expect(shown).toHaveLength(59);
+const texts = ({ lines }, kind) => lines.filter((line) => line.kind === kind).map(({ text }) => text);
+const numbers = (count, line) => Array.from({ length: count }, (_, at) => line(at));
+
+test("a diff that is cut keeps both sides of a rewrite, and a real change among indented lines", () => {
+  const rewrite = diffOf(
+    [patch([...numbers(600, (at) => `-old ${at}`), ...numbers(600, (at) => `+new ${at}`)])],
+    101,
+  );
+  expect(rewrite).toMatchObject({ added: 600, removed: 600, cutLines: 1100 });
+  expect([texts(rewrite, "removed").length, texts(rewrite, "added").length]).toEqual([50, 50]);
+  expect(texts(rewrite, "remark")).toEqual(Array(2).fill("550 changed lines left out"));
+  const indented = [...numbers(600, (at) => `-line ${at}`), ...numbers(600, (at) => `+  line ${at}`)];
+  expect(texts(diffOf([patch(indented.with(1150, "+  evil()"))], 20), "added")).toContain("  evil()");
+});
+
+test("a long line keeps each place at which it changed", () => {
+  const line = (one, two) => ["a ".repeat(400), one, " b".repeat(900), ` ${two}`, " c".repeat(400)].join("");
+  const [, old, current] = diffOf([patch([`-${line("ONE", "TWO")}`, `+${line("uno", "dos")}`])]).lines;
+  expect(old).toMatchObject({ text: expect.stringMatching(/ONE.*\[…\].*TWO/), skipped: 740, cut: 740 });
+  expect(current.text).toMatch(/uno.*\[…\].*dos/);
+  expect(diffOf([patch([`+${"x".repeat(600)}`])]).lines[1]).toMatchObject({ cut: 100 });
+});
+
+test("on a full page the last file still shows all its changed lines, and the page stays bounded", () => {
+  const next = diffMaker(500);
+  const huge = [patch(numbers(3000, (at) => `+${at}`))];
+  const scattered = [
+    patch(numbers(14, (at) => [" a", " b", " c", `-${at}`, `+${at}!`, " d", " e", " f"]).flat()),
+  ];
+  const diffs = numbers(500, (at) => next(at < 30 ? huge : scattered));
+  expect(texts(diffs[499], "added")).toHaveLength(14);
+  expect(diffs.reduce((sum, { lines }) => sum + lines.length, 0)).toBeLessThan(41_000);
+});
+
+test("a diff says why lines that look alike differ", () => {
+  expect(diffOf([patch(["-a", "-b", "+a\r", "+b\r"])]).notes).toContain("line ends LF became CRLF");
+  expect(diffOf([patch(["-k=[REDACTED]", "+k=[REDACTED]"])]).notes).toContain("only masked secrets differ");
+});
+
+test("a search puts the file of that name before those that mention it", () => {
+  const files = ["app/main.ts", "auth/index.ts", "lib/oauth.ts", "lib/auth.ts", "other.ts"].map((path) => ({
+    paths: [path],
+  }));
+  const found = searchFiles(files, " Auth", ({ paths }) =>
+    paths[0] === "app/main.ts" ? 'import "./auth"' : "",
+  );
+  expect(found.flatMap(({ paths }) => paths)).toEqual([
+    "lib/auth.ts",
+    "lib/oauth.ts",
+    "auth/index.ts",
+    "app/main.ts",
+  ]);
 });
 
 test("an excerpt keeps both ends, and arguments keep their digits", () => {

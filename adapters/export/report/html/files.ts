@@ -1,5 +1,4 @@
 import type { DiffLine, DiffView } from "../../../../projections/report/diffs.js";
-import { remarksOn } from "../../../../projections/report/findings.js";
 import { type FileView, type RunView, rollbackCommand } from "../../../../projections/report/run-view.js";
 import type { TreeNode } from "../../../../projections/report/tree.js";
 import { block, type Content, type Html, html } from "./markup.js";
@@ -37,7 +36,7 @@ function file(name: string, change: FileView, view: RunView, shownSteps: Readonl
     index > 0 && ", ",
     shownSteps.has(step) ? html`<a href="#step-${step}">step ${step}</a>` : `step ${step}`,
   ]);
-  const remarks = [...remarksOn(change), ...(diff?.notes ?? [])];
+  const remarks = [...change.remarks, ...(diff?.notes ?? [])];
   return html`<li class="file" data-verdict="${decision}" data-path="${path}"><details ${isOpen && "open"}>
     <summary><code>${name}${change.kind === "directory" && "/"}</code>
       <small>${change.change_type}${diff && tally(diff)}${!reversible && html` <span class="tag">cannot be undone</span>`}</small>${badge(decision)}</summary>
@@ -45,7 +44,7 @@ function file(name: string, change: FileView, view: RunView, shownSteps: Readonl
       <p class="rule"><code>${rule}</code> ${reason}${steps.length > 0 && [" · from ", stepLinks]}</p>
       ${remarks.length > 0 && note(`${capitalize(remarks.join("; "))}.`)}
       ${diff ? lines(diff) : note('This page has no room for more diffs. "agentdiff diff" shows this one.')}
-      ${view.whyNoRollback === undefined && reversible && command("Undo this change", rollbackCommand(view, ...change.undoFlags))}
+      ${view.whyNoRollback === null && reversible && command("Undo this change", rollbackCommand(view, ...change.undoFlags))}
     </div></details></li>`;
 }
 

@@ -32,7 +32,7 @@ export function heading(view: RunView, integrity: Verification): Html {
       " $1 UTC",
     ),
     Took: view.seconds !== undefined && duration(view.seconds),
-    "Tool calls": view.calls > 0 && formatCount(view.calls),
+    "Tool calls": view.steps.length > 0 && formatCount(view.steps.length),
     Tokens: tokens(view.usage),
     Record: integrityLabel(integrity),
     Since:
@@ -81,7 +81,7 @@ export function score({ score: points, raw_score, level, components }: BlastRadi
 function recovery(view: RunView): Content {
   const { changes, losses } = view.result;
   if (changes.length + losses.length === 0) return false;
-  if (view.whyNoRollback !== undefined)
+  if (view.whyNoRollback !== null)
     return html`<div class="recovery">${note(`No rollback is offered: ${view.whyNoRollback}.`)}</div>`;
   const undoable = changes.filter(({ reversible }) => reversible);
   const lost = changes.length - undoable.length;

@@ -57,7 +57,7 @@ function step(entry: StepView, view: RunView): Html {
     bounded(changes, (change) => effect(change, undeclared.has(change.path), view), MOST_CHANGES),
   ];
   const isRepeated = changes.length === 1 && changes[0]?.path === entry.gist;
-  const canUndo = view.whyNoRollback === undefined && changes.some(({ reversible }) => reversible);
+  const canUndo = view.whyNoRollback === null && changes.some(({ reversible }) => reversible);
   return html`<li class="step ${verdict}" data-verdict="${entry.verdicts.join(" ")}"><span class="number">${number}</span><details>
       <summary><b>${toolName(entry.tool)}</b>${tags.map((tag) => tag && html` <span class="tag">${tag}</span>`)}
         ${verdict !== undefined && verdict !== "allow" && badge(verdict)} ${!isRepeated && html`<code class="preview">${entry.gist}</code>`}</summary>

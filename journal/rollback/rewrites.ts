@@ -1,0 +1,40 @@
+import type { PathState } from "../events/workspace.js";
+import { loadRun } from "../run/load-run.js";
+import type { Run } from "../run/run.js";
+import type { Store } from "../storage/store.js";
+import { type RollbackRow, type RollbacksOf, standingRollbacks } from "./standing.js";
+
+/** What a run's rollbacks, and their redos, last wrote to a path. */
+export interface Rewrite {
+  state: PathState;
+  /** Of the rollback that wrote it. */
+  position: number;
+  /** A rollback that still stands undid some of a mutation's hunks, and not the whole of it. */
+  inPart: boolean;
+}
+
+/** For each path that a standing rollback of the run has changed. */
+export function rewritesOf(store: Store, run: Run, rollbacksOf: RollbacksOf): Map<string, Rewrite> {
+  const standing = new Map(
+    standingRollbacks(rollbacksOf, run.id).map((row) => [row.rollback, new Set(row.paths)]),
+  );
+  const rewrites = new Map<string, Rewrite>();
+  if (standing.size === 0) return rewrites;
+  const family = (id: string): RollbackRow[] =>
+    rollbacksOf(id).flatMap((row) => [row, ...family(row.rollback)]);
+  const paths = new Set([...standing.values()].flatMap((stands) => [...stands]));
+  for (const { rollback, position } of family(run.id).sort((a, b) => a.position - b.position)) {
+    const { mutations, undoes, started } = loadRun(store, rollback);
+    const whole = new Set(undoes);
+    for (const [path, written] of mutations) {
+      const state = written.at(-1)?.after;
+      if (!state || !paths.has(path)) continue;
+      const isPart =
+        started.partial === true &&
+        standing.get(rollback)?.has(path) === true &&
+        !run.mutations.get(path)?.some(({ index }) => whole.has(index));
+      rewrites.set(path, { state, position, inPart: isPart || rewrites.get(path)?.inPart === true });
+    }
+  }
+  return rewrites;
+}
