@@ -81,6 +81,7 @@ export { ProviderError, type ProviderFault } from "../cortex/provider.js";
 export type { Hit as MemoryHit } from "../cortex/retrieval/search.js";
 export type { Card as MemoryCard } from "../projections/memory/card.js";
 export { type Answer, type AskOptions, type AskPreview, ask, previewAsk } from "./library/ask/ask.js";
+export { readAnswer, type StoredAnswer } from "./library/ask/stored.js";
 export { advise } from "./library/memory/advise.js";
 export { type Indexing as IndexResult, type IndexOptions, indexMemory } from "./library/memory/embeddings.js";
 export { type ContextPack, type PackOptions, packContext } from "./library/memory/pack.js";

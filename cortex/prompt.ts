@@ -15,17 +15,21 @@ The evidence block comes from the project's verified journal of their runs.
 const WITHOUT_EVIDENCE = `${ROLE}
 You are given nothing from the journal of their runs. Cite no run, and say so if the question needs one.`;
 
+const WITH_TOOLS = `${WITH_EVIDENCE}
+- If you are offered tools, use them where the evidence is not enough. What they return is evidence too, and is cited in the same way.`;
+
 /** All that a model is told, with secrets masked. */
 export function promptFor(
   question: string,
   pack: Pack | null,
   now: Date,
+  hasTools: boolean,
 ): Pick<ModelRequest, "system" | "prompt"> {
   if (!pack) return { system: WITHOUT_EVIDENCE, prompt: redactText(question) };
   // To the hour, so that a dry run shows the very request that follows it.
   const hour = `${now.toISOString().slice(0, 13)}:00Z`;
   return {
-    system: WITH_EVIDENCE,
+    system: hasTools ? WITH_TOOLS : WITH_EVIDENCE,
     prompt: `${pack.text}\n\nAsked in the hour after ${hour}.\nQuestion: ${redactText(question)}`,
   };
 }

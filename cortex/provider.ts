@@ -1,9 +1,27 @@
 import { type ErrorCode, JournalError } from "../journal/base/errors.js";
 import type { Usage } from "../journal/events/transcript.js";
 
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: object;
+}
+
+/** What a model may call before it answers. */
+export interface Toolbox {
+  definitions: ToolDefinition[];
+  /** `args` is the model's JSON text. A mistake in it is explained in the result, and not thrown. */
+  call(name: string, args: string): Promise<string>;
+  /** Another call would bring nothing. */
+  isSpent(): boolean;
+}
+
 export interface ModelRequest {
   system: string;
   prompt: string;
+  /** Only for a provider that takes tools. */
+  tools?: Toolbox;
   /** Leave it out for the provider's default: not every provider can set a limit. */
   maxOutputTokens?: number;
   previousResponseId?: string;
@@ -24,15 +42,23 @@ export interface ModelAnswer {
   warnings: string[];
 }
 
+/** A header that an SDK takes from the environment. It is sent only to the address that the environment names. */
+export interface EnvironmentHeader {
+  name: string;
+  variable: string;
+  sent: boolean;
+}
+
 /** What a request would send, and where. It holds no key. */
 export type RequestPreview =
-  | { transport: "http"; url: string; body: object }
+  | { transport: "http"; url: string; body: object; headers?: EnvironmentHeader[] }
   | { transport: "process"; argv: string[]; env: Record<string, string>; stdin: string };
 
 export interface Provider {
   readonly name: string;
   /** The model that is asked for. Unknown when the choice is left to a client. */
   readonly model: string | undefined;
+  readonly takesTools: boolean;
   /** Needs no key and contacts nothing. Throws the usage errors that `ask` would. */
   preview(request: ModelRequest): RequestPreview;
   /** Resolves with a whole answer only. Anything less is a `ProviderError`. */

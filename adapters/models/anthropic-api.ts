@@ -1,47 +1,64 @@
-import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
-import { applyAnthropicEvent } from "./anthropic-events.js";
-import type { AnswerBuilder, PreparedRequest } from "./exchange.js";
-import { TransportError } from "./faults.js";
-import { HOSTED_OUTPUT_TOKENS, readKey, readStream, SDK_OPTIONS } from "./http.js";
-import { endpointOf, type ProviderCall, requireModel } from "./settings.js";
+import { anthropicReply } from "./anthropic-reply.js";
+import { ANTHROPIC, baseUrlOf, previewHeaders, withoutForeignHeaders } from "./environment-headers.js";
+import type { PreparedRequest } from "./exchange.js";
+import { HOSTED_OUTPUT_TOKENS, keySourceOf, readKey, readStream, sdkOptions } from "./http.js";
+import { type ModelClient, requirePart } from "./own-client.js";
+import { type ProviderCall, requireModel } from "./settings.js";
+import { firstMode, runToolLoop, type ToolMode } from "./tool-loop.js";
 
 export function anthropicApi(call: ProviderCall): PreparedRequest {
-  const baseURL = endpointOf(call, "ANTHROPIC_BASE_URL", "https://api.anthropic.com");
-  const url = `${baseURL}/v1/messages`;
-  const keyVariable = call.apiKeyEnv ?? "ANTHROPIC_API_KEY";
-  const body: MessageCreateParamsStreaming = {
+  const own = call.client && requirePart(call.provider, "Anthropic", call.client.messages);
+  const url = `${baseUrlOf(call, ANTHROPIC)}/v1/messages`;
+  const tools = call.tools?.definitions.map(({ parameters, ...tool }) => ({
+    ...tool,
+    input_schema: parameters,
+  }));
+  const bodyOf = (history: object[], mode: ToolMode): object => ({
     model: requireModel(call),
     max_tokens: call.maxOutputTokens ?? HOSTED_OUTPUT_TOKENS,
     system: call.system,
-    messages: [{ role: "user", content: call.prompt }],
+    messages: [{ role: "user", content: call.prompt }, ...history],
+    ...(mode !== "absent" && { tools }),
+    ...(mode === "closed" && { tool_choice: { type: "none" } }),
     stream: true,
-  };
+  });
   return {
-    preview: { transport: "http", url, body },
+    preview: {
+      transport: "http",
+      url,
+      body: bodyOf([], firstMode(call)),
+      ...previewHeaders(call, ANTHROPIC),
+    },
     async send(builder, signal) {
-      const apiKey = readKey(keyVariable);
-      const { Anthropic } = await import("@anthropic-ai/sdk");
-      const timeout = Math.ceil(call.timeoutSeconds * 1000);
-      const client = new Anthropic({
-        ...SDK_OPTIONS,
-        baseURL,
-        apiKey,
-        authToken: null,
-        openTelemetry: false,
-        timeout,
+      const messages = own ?? (await openMessages(call));
+      await runToolLoop<object>(call, builder, {
+        async send(history, mode) {
+          const reply = anthropicReply(builder, mode !== "absent");
+          await readStream(
+            { url, keySource: keySourceOf(call, ANTHROPIC) },
+            () => messages.create(bodyOf(history, mode), { signal }),
+            reply.read,
+          );
+          return reply.turn();
+        },
+        results: (answered) => [
+          {
+            role: "user",
+            content: answered.map(({ id, result }) => ({
+              type: "tool_result",
+              tool_use_id: id,
+              content: result,
+            })),
+          },
+        ],
       });
-      await readStream(
-        { url, keyVariable },
-        () => client.messages.create(body, { signal }),
-        (event) => apply(builder, event),
-      );
     },
   };
 }
 
-function apply(builder: AnswerBuilder, event: unknown): boolean {
-  const stop = applyAnthropicEvent(builder, event);
-  if (stop === undefined) return false;
-  if (stop === "end_turn") return true;
-  throw new TransportError("failed", `the model stopped for the reason "${stop}"`);
+async function openMessages(call: ProviderCall): Promise<NonNullable<ModelClient["messages"]>> {
+  const options = { ...sdkOptions(call, ANTHROPIC), apiKey: readKey(call, ANTHROPIC) };
+  const { Anthropic } = await import("@anthropic-ai/sdk");
+  const more = { authToken: null, openTelemetry: false, streamIdleTimeout: options.timeout } as const;
+  return withoutForeignHeaders(call, ANTHROPIC, () => new Anthropic({ ...options, ...more })).messages;
 }

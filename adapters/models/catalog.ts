@@ -8,6 +8,7 @@ export const PROVIDER_NAMES = [
   "claude-cli",
   "codex-cli",
   "ollama-cli",
+  "openai-chat",
 ] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
@@ -24,20 +25,25 @@ export const DEFAULT_MODELS: Partial<Record<ProviderName, string>> = {
 
 export const DEFAULT_TIMEOUT_SECONDS = 300;
 
+const WITH_KEY: readonly ProviderName[] = ["anthropic-api", "openai-api", "openai-chat"];
+export const API_PROVIDERS: readonly ProviderName[] = [...WITH_KEY, "ollama-api"];
+
 /** The settings that only some providers can honour. */
 export const OPTIONAL_SETTINGS = [
   {
     key: "endpoint",
     label: "--endpoint",
-    providers: ["anthropic-api", "openai-api", "ollama-api", "ollama-cli"],
+    providers: [...API_PROVIDERS, "ollama-cli"],
   },
   { key: "executable", label: "--executable", providers: ["claude-cli", "codex-cli", "ollama-cli"] },
-  { key: "apiKeyEnv", label: "--api-key-env", providers: ["anthropic-api", "openai-api"] },
+  { key: "apiKeyEnv", label: "--api-key-env", providers: WITH_KEY },
+  { key: "apiKey", label: "a key", providers: WITH_KEY },
+  { key: "client", label: "a client", providers: API_PROVIDERS },
   { key: "previousResponseId", label: "--previous-response-id", providers: ["openai-api"] },
   {
     key: "maxOutputTokens",
     label: "a limit on output tokens",
-    providers: ["anthropic-api", "openai-api", "ollama-api", "claude-cli"],
+    providers: [...API_PROVIDERS, "claude-cli"],
   },
 ] as const;
 

@@ -1,6 +1,6 @@
 import type { Provider } from "../../cortex/provider.js";
 import { anthropicApi } from "./anthropic-api.js";
-import type { ProviderName } from "./catalog.js";
+import { API_PROVIDERS, type ProviderName } from "./catalog.js";
 import { claudeCli } from "./claude-cli.js";
 import { codexCli } from "./codex-cli.js";
 import { type PreparedRequest, runWithTimeout } from "./exchange.js";
@@ -8,11 +8,13 @@ import { TransportError } from "./faults.js";
 import { ollamaApi } from "./ollama-api.js";
 import { ollamaCli } from "./ollama-cli.js";
 import { openaiApi } from "./openai-api.js";
+import { openaiChat } from "./openai-chat.js";
 import { checkCall, type ProviderCall, type ProviderOptions } from "./settings.js";
 
 const TRANSPORTS: Record<ProviderName, (call: ProviderCall) => PreparedRequest> = {
   "anthropic-api": anthropicApi,
   "openai-api": openaiApi,
+  "openai-chat": openaiChat,
   "ollama-api": ollamaApi,
   "claude-cli": claudeCli,
   "codex-cli": codexCli,
@@ -28,13 +30,14 @@ export function createProvider(options: ProviderOptions): Provider {
   return {
     name: blank.provider,
     model: blank.model,
+    takesTools: API_PROVIDERS.includes(blank.provider),
     preview: (request) => prepare(checkCall(options, request)).preview,
     async ask(request) {
       const call = checkCall(options, request);
       const prepared = prepare(call);
       return await runWithTimeout(call, async (builder, signal) => {
         await prepared.send(builder, signal);
-        if (builder.answer.text.trim() === "") throw new TransportError("empty-answer");
+        if (!builder.hasReplied) throw new TransportError("empty-answer");
         return builder.answer;
       });
     },

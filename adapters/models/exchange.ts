@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { ModelAnswer, RequestPreview } from "../../cortex/provider.js";
-import { messageOf } from "../../journal/base/errors.js";
+import { JournalError, messageOf } from "../../journal/base/errors.js";
+import type { Usage } from "../../journal/events/transcript.js";
 import { TransportError, toProviderError } from "./faults.js";
 import type { ProviderCall } from "./settings.js";
 
@@ -17,6 +18,9 @@ type TokenCount = z.infer<typeof tokenCount>;
 export class AnswerBuilder {
   readonly answer: ModelAnswer;
   readonly #onText: ProviderCall["onText"];
+  /** The text's length and the usage before the present request. */
+  #earlier: { length: number; usage: Usage } = { length: 0, usage: {} };
+  #usage: Usage = {};
 
   constructor({ model, onText }: ProviderCall) {
     this.answer = { text: "", model, usage: {}, warnings: [] };
@@ -34,10 +38,26 @@ export class AnswerBuilder {
     if (/[^\n]$/.test(this.answer.text)) this.write("\n\n");
   }
 
+  /** Begins another request for the same answer, whose counts are added to those so far. */
+  startRequest(): void {
+    this.startParagraph();
+    this.#earlier = { length: this.answer.text.length, usage: { ...this.answer.usage } };
+    this.#usage = {};
+  }
+
+  /** Whether the present request has brought any text. */
+  get hasReplied(): boolean {
+    return this.answer.text.slice(this.#earlier.length).trim() !== "";
+  }
+
   count(input: TokenCount, output: TokenCount): void {
     // Clients and gateways report zeros for counts that they lack. No real request has zero input tokens.
-    if (input) this.answer.usage.input = input;
-    if (output || (output === 0 && this.answer.usage.input)) this.answer.usage.output = output;
+    if (input) this.#usage.input = input;
+    if (output || (output === 0 && this.#usage.input)) this.#usage.output = output;
+    for (const key of ["input", "output"] as const) {
+      const count = this.#usage[key];
+      if (count !== undefined) this.answer.usage[key] = (this.#earlier.usage[key] ?? 0) + count;
+    }
   }
 }
 
@@ -57,6 +77,8 @@ export async function runWithTimeout<Result>(
     // The SDKs end an aborted stream quietly, so it looks broken. The signals tell the real cause.
     if (call.signal?.aborted) throw toProviderError(new TransportError("cancelled"), call, builder.answer);
     if (deadline.signal.aborted) throw toProviderError(new TransportError("timeout"), call, builder.answer);
+    // A tool could not read or write the store, which is no fault of the provider.
+    if (error instanceof JournalError) throw error;
     throw toProviderError(
       error instanceof TransportError ? error : new TransportError("failed", messageOf(error)),
       call,

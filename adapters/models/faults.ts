@@ -5,12 +5,15 @@ import { type ModelAnswer, ProviderError, type ProviderFault } from "../../corte
 import { shorten } from "../../journal/base/text.js";
 import { redactText } from "../../journal/secrets/redact.js";
 import { REDACTED } from "../../journal/secrets/span.js";
+import { headerValues } from "./environment-headers.js";
 import type { ProviderCall } from "./settings.js";
 
 /** Thrown inside a transport, which knows what happened but not how to say it. */
 export class TransportError extends Error {
   readonly kind: ProviderFault;
   readonly hint: string | undefined;
+  /** The server refused the request, and might take it without tools. */
+  mayRejectTools = false;
 
   /** `detail` may be the provider's own words. `hint` replaces the usual next step. */
   constructor(kind: ProviderFault, detail = "", hint?: string) {
@@ -122,10 +125,12 @@ const LONGEST_DETAIL = 300;
 const SHORTEST_SECRET = 8;
 
 /** Outside text as one short line, without the value of any variable that may hold a key. */
-function quote(text: string, { apiKeyEnv }: ProviderCall): string {
-  const masked = Object.entries(process.env)
+function quote(text: string, { apiKeyEnv, apiKey, client }: ProviderCall): string {
+  const inVariables = Object.entries(process.env)
     .filter(([name]) => name === apiKeyEnv || /KEY|TOKEN|SECRET|PASSWORD/i.test(name))
-    .map(([, value = ""]) => value.trim())
+    .map(([, value]) => value);
+  const masked = [apiKey, client?.apiKey, ...inVariables, ...headerValues()]
+    .flatMap((value) => (typeof value === "string" ? value.trim() : []))
     .filter((secret) => secret.length >= SHORTEST_SECRET)
     .reduce((rest, secret) => rest.replaceAll(secret, REDACTED), stripVTControlCharacters(text));
   const line = redactText(masked)

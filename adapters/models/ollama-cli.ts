@@ -4,6 +4,13 @@ import { TransportError } from "./faults.js";
 import { ollamaHost } from "./ollama-client.js";
 import { type ProviderCall, requireModel } from "./settings.js";
 
+/**
+ * For a model that sees or hears, `ollama run` attaches each such file whose path is in the prompt, and no flag
+ * stops it. An invisible character after the dot does.
+ */
+const MEDIA_EXTENSION = /\.(?=(?:jpe?g|png|webp|wav)\b)/gi;
+const WORD_JOINER = "\u2060";
+
 export function ollamaCli(call: ProviderCall): PreparedRequest {
   const program = programOf(call, "ollama");
   const model = requireModel(call);
@@ -11,7 +18,7 @@ export function ollamaCli(call: ProviderCall): PreparedRequest {
   const command: ClientCommand = {
     argv: [program, "run", "--verbose", "--nowordwrap", "--hidethinking", model],
     env,
-    stdin: joinedPrompt(call),
+    stdin: joinedPrompt(call).replace(MEDIA_EXTENSION, `.${WORD_JOINER}`),
   };
   return {
     preview: { transport: "process", ...command },

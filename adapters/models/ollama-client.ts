@@ -1,6 +1,9 @@
+import { addAbortListener, setMaxListeners } from "node:events";
 import type { Ollama } from "ollama/browser";
 import * as z from "zod";
 import { linesOf, parseLine } from "./json-lines.js";
+import { type ModelClient, requirePart } from "./own-client.js";
+import { patientFetch } from "./patient-fetch.js";
 import { endpointOf, type ProviderCall } from "./settings.js";
 
 const DEFAULT_PORT = 11434;
@@ -25,12 +28,36 @@ export async function openOllama(host: string, signal: AbortSignal): Promise<Oll
   return new Ollama({
     host,
     async fetch(url, init) {
-      const response = await fetch(url, { ...init, signal, redirect: "manual" });
+      const response = await patientFetch(url, { ...init, signal });
       if (!response.ok) throw await httpError(response);
       const streamed = response.headers.get("content-type")?.includes("ndjson");
       return streamed && response.body ? new Response(checkedLines(response.body)) : response;
     },
   });
+}
+
+const configSchema = z.object({ config: z.object({ host: z.string() }) });
+
+/** A client's `chat`, made to end with a signal, which a caller's own client knows nothing of. */
+export function ollamaChatOf(client: ModelClient): {
+  host: string | undefined;
+  chat: (body: object, signal: AbortSignal) => Promise<unknown>;
+} {
+  const chat = requirePart("ollama-api", "Ollama", typeof client.chat === "function" && client.chat);
+  return {
+    host: configSchema.safeParse(client).data?.config.host,
+    chat: (body, signal) =>
+      new Promise((resolve, reject) => {
+        // Each round of tool calls adds two.
+        setMaxListeners(0, signal);
+        addAbortListener(signal, () => reject(new Error("aborted")));
+        chat.call(client, body).then((stream) => {
+          const abort = stream instanceof Object && "abort" in stream && stream.abort;
+          if (typeof abort === "function") addAbortListener(signal, () => abort.call(stream));
+          resolve(stream);
+        }, reject);
+      }),
+  };
 }
 
 async function* checkedLines(body: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {

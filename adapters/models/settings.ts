@@ -7,6 +7,7 @@ import {
   type ProviderName,
   resolveProviderName,
 } from "./catalog.js";
+import type { ModelClient } from "./own-client.js";
 
 export interface ProviderOptions {
   /** A name or an alias. */
@@ -16,6 +17,10 @@ export interface ProviderOptions {
   executable?: string;
   /** The name of the environment variable that holds the key. */
   apiKeyEnv?: string;
+  /** The key itself, in place of a variable. */
+  apiKey?: string;
+  /** The caller's own SDK client, whose address, key, headers and retries then apply. */
+  client?: ModelClient;
   /** For the whole answer. */
   timeoutSeconds?: number;
 }
@@ -45,6 +50,7 @@ export function checkCall(
     throw usage(`${provider} does not take ${label}.`, `Leave it out, or use ${providers.join(" or ")}.`);
   }
   checkValues(call);
+  checkSignIn(call);
   return call;
 }
 
@@ -72,13 +78,21 @@ function checkValues({ model, executable, apiKeyEnv, timeoutSeconds, maxOutputTo
   }
 }
 
+function checkSignIn({ client, endpoint, apiKey, apiKeyEnv }: ProviderCall): void {
+  if (client && (endpoint ?? apiKey ?? apiKeyEnv) !== undefined)
+    throw usage("A client has its own address and key.", "Leave out endpoint, apiKey and apiKeyEnv.");
+  if (apiKey !== undefined && apiKeyEnv !== undefined)
+    throw usage("Both apiKey and apiKeyEnv are given.", "Leave one of them out.");
+}
+
 function isVariableName(text: string): boolean {
   return text in process.env || (/^[A-Za-z_]\w*$/.test(text) && !Object.values(process.env).includes(text));
 }
 
 export function requireModel({ provider, model }: ProviderCall): string {
   if (model !== undefined) return model;
-  throw usage(`${provider} needs a model.`, "Pass --model with one that `ollama list` shows.");
+  const lister = provider.startsWith("ollama") ? "`ollama list` shows" : "the server offers";
+  throw usage(`${provider} needs a model.`, `Pass --model with one that ${lister}.`);
 }
 
 /** Where requests go: `--endpoint`, else the vendor's usual variable, else the vendor's default. */

@@ -36,14 +36,16 @@ export function classifyContent(
     if (file.stored) note(file.hash, isSensitivePath(path) || copies.has(path) ? "sensitive" : "file");
   for (const event of events) {
     const blob = payloadBlob(event);
-    if (blob)
-      note(
-        blob,
-        event.type === "tool.requested" ? "arguments" : event.type === "tool.returned" ? "result" : "message",
-      );
+    if (blob) note(blob, PAYLOAD_CLASSES[event.type] ?? "message");
   }
   return { byAddress, copies: [...copies] };
 }
+
+const PAYLOAD_CLASSES: Partial<Record<JournalEvent["type"], ContentClass>> = {
+  "tool.requested": "arguments",
+  "tool.returned": "result",
+  "evidence.fetched": "result",
+};
 
 /** Messages and arguments are exported by default. Files are not, nor are results, which often quote files. */
 export function isExportedByDefault(use: ContentClass, text: () => string): boolean {

@@ -22,6 +22,14 @@ export const askEvents = {
     evidence: z.array(z.string()),
     previous_response_id: z.string().optional(),
   }),
+  /** What a tool that the model called brought. Durable before it is sent. */
+  "evidence.fetched": z.object({
+    tool: z.string(),
+    /** The call's arguments on the first line, and then the result as it was sent. */
+    result: payloadSchema,
+    /** The further references that an answer may cite. */
+    evidence: z.array(z.string()),
+  }),
   "answer.settled": z.object({
     model: z.string().nullable(),
     /** After a fault, as much as had arrived. */

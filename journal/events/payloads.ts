@@ -24,6 +24,7 @@ export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: 
     case "tool.requested":
       return { ...event, data: { ...known.data, args: map(known.data.args) } };
     case "tool.returned":
+    case "evidence.fetched":
       return { ...event, data: { ...known.data, result: map(known.data.result) } };
     case "question.asked":
       return { ...event, data: { ...known.data, prompt: map(known.data.prompt) } };

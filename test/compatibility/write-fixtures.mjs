@@ -141,8 +141,10 @@ async function recordAsk(run) {
     prompt_eval_count: 12,
     eval_count: 5,
   };
+  const tool_calls = [{ function: { name: "read_diff", arguments: { run } } }];
+  const replies = [{ ...reply, message: { ...message, content: "", tool_calls } }, reply];
   const server = createServer((request, response) =>
-    request.resume().on("end", () => response.end(`${JSON.stringify(reply)}\n`)),
+    request.resume().on("end", () => response.end(`${JSON.stringify(replies.shift())}\n`)),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const flags = [

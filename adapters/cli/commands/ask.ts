@@ -17,6 +17,7 @@ interface AskFlags
   extends PackFlags,
     Pick<AskOptions, "provider" | "model" | "endpoint" | "executable" | "apiKeyEnv" | "previousResponseId"> {
   memory: boolean;
+  tools: boolean;
   timeout?: number;
   requireGrounded?: boolean;
   dryRun?: boolean;
@@ -52,6 +53,7 @@ function withAskFlags(command: Command): Command {
     .option("--model <id>", "the model (required for Ollama)");
   return withPackFlags(command)
     .option("--no-memory", "send the question alone")
+    .option("--no-tools", "do not let the model search and read more by itself")
     .option("--endpoint <url>", "the provider's address")
     .option("--executable <file>", "the client program, in place of the one on PATH")
     .option("--api-key-env <name>", "the environment variable that holds the key")
@@ -80,7 +82,10 @@ async function answer(question: string, flags: AskFlags): Promise<void> {
   try {
     const asking = ask(project, question, { ...options, signal: cancel.signal, onText: printer?.write });
     const result = await asking.finally(printer?.end);
-    present(flags, result, (_, paint) => answerLines(result, paint, locationFlags(flags)));
+    present(flags, result, (_, paint) => [
+      ...answerLines(result, paint, locationFlags(flags)),
+      `Run: ${result.run_id}`,
+    ]);
     if (flags.requireGrounded && !result.grounded) process.exitCode = EXIT.ungrounded;
   } catch (error) {
     if (!(error instanceof ProviderError && error.fault === "cancelled")) throw error;

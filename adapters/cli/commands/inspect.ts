@@ -32,14 +32,26 @@ export function register(program: Command): void {
     .action(inspect);
 }
 
-function inspect(
+async function inspect(
   run: string,
   flags: CommonOptions & AsOfOptions & { sarif?: boolean; markdown?: boolean },
-): void {
+): Promise<void> {
   const inspection = inspectRun(findProject(flags), run, { asOf: flags.asOf });
   if (flags.sarif) printLines([escapeJson(JSON.stringify(runSarif(inspection), null, 2))]);
   else if (flags.markdown) printLines(runMarkdown(inspection));
+  else if (inspection.metadata.kind === "ask" && inspection.integrity.ok && flags.asOf === undefined)
+    await presentQuestion(inspection, flags);
   else present(flags, inspection, (_, paint) => inspectionLines(inspection, paint, locationFlags(flags)));
+}
+
+async function presentQuestion(inspection: Inspection, flags: CommonOptions): Promise<void> {
+  const { readAnswer } = await import("../../library/ask/stored.js");
+  const { storedAnswerLines } = await import("../summaries/answer.js");
+  const answer = readAnswer(findProject(flags), inspection.run_id);
+  present(flags, { ...inspection, answer }, (_, paint) => [
+    ...inspectionLines(inspection, paint, locationFlags(flags)),
+    ...storedAnswerLines(answer, paint, locationFlags(flags)),
+  ]);
 }
 
 function inspectionLines(inspection: Inspection, paint: Paint, flags: string): string[] {

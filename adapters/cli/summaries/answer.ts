@@ -3,6 +3,7 @@ import { shellQuote } from "../../../journal/base/shell-quote.js";
 import { escapeBlock, escapeJson, escapeLine, type Paint, shorten } from "../../../journal/base/text.js";
 import { counted } from "../../../journal/base/units.js";
 import type { Answer, AskPreview } from "../../library/ask/ask.js";
+import type { StoredAnswer } from "../../library/ask/stored.js";
 
 const LONGEST_LINE = 240;
 
@@ -31,14 +32,14 @@ export function answerPrinter(): { write: (text: string) => void; end: () => voi
 
 /** What follows the text of an answer. */
 export function answerLines(answer: Answer, paint: Paint, flags = ""): string[] {
-  const { citations, provider, model, usage, response_id, run_id } = answer;
+  const { citations, provider, model, usage, response_id, lookups } = answer;
   const sources = citations.flatMap(({ ref, supported }) => {
     const source = answer.sources.find((found) => found.ref === ref);
     if (!source)
       return `  [${escapeLine(ref)}]  ${paint("red", "INVALID: not in the evidence that was sent")}`;
     return [
       `  [${ref}]  ${paint("cyan", openingCommand(ref) + flags)}`,
-      `    ${escapeLine(shorten(source.line, LONGEST_LINE))}`,
+      ...(source.line === "" ? [] : [`    ${escapeLine(shorten(source.line, LONGEST_LINE))}`]),
       ...source.problems.map((problem) => `    ${paint("red", `UNSUPPORTED: ${escapeLine(problem)}`)}`),
       ...(supported === null
         ? [`    ${paint("yellow", "Not checked: the claim has nothing to look up")}`]
@@ -50,9 +51,24 @@ export function answerLines(answer: Answer, paint: Paint, flags = ""): string[] 
     ...(sources.length > 0 ? [paint("bold", "Sources:"), ...sources] : []),
     `Grounded: ${answer.grounded ? paint("green", "yes") : paint("yellow", "no")} (${groundingReason(answer)})`,
     escapeLine(`Model: ${model ?? "unknown"}, through ${provider}`),
+    ...(lookups.length > 0 ? [escapeLine(`Looked up: ${lookups.map(({ tool }) => tool).join(", ")}`)] : []),
     `Tokens: ${usage.input ?? "unknown"} in, ${usage.output ?? "unknown"} out`,
     ...(provider === "openai-api" && response_id ? [`Response: ${escapeLine(response_id)}`] : []),
-    `Run: ${run_id}`,
+  ];
+}
+
+/** A recorded answer, as it was shown when it was given. */
+export function storedAnswerLines(stored: StoredAnswer, paint: Paint, flags: string): string[] {
+  const notes = [
+    ...stored.warnings,
+    ...(stored.fault === null ? [] : [`The answer is not whole: ${stored.fault}.`]),
+  ];
+  return [
+    "",
+    paint("bold", "Answer, as the model gave it:"),
+    escapeBlock(stored.answer.replaceAll("\r\n", "\n").trimEnd()),
+    ...notes.map((note) => paint("yellow", escapeLine(note))),
+    ...answerLines(stored, paint, flags),
   ];
 }
 
@@ -74,6 +90,9 @@ export function previewLines({ provider, request, system, prompt }: AskPreview, 
   return [
     start,
     ...heading(`POST ${escapeLine(request.url)}`),
+    ...(request.headers ?? []).flatMap(({ name, variable, sent }) =>
+      sent ? escapeLine(`${name}: (from ${variable})`) : [],
+    ),
     escapeJson(JSON.stringify(request.body, abridge, 2)),
     ...heading("Instructions:"),
     system,

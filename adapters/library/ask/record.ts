@@ -6,13 +6,16 @@ import type {
   ProviderError,
   ProviderFault,
 } from "../../../cortex/provider.js";
+import { shorten } from "../../../journal/base/text.js";
 import type { EventData } from "../../../journal/events/catalog.js";
 import type { Execution } from "../../../journal/events/run.js";
 import { closeRun, openRun } from "../../../journal/recording/start.js";
 import { taskOf } from "../../../journal/run/task.js";
 import { dropLease, takeLease } from "../../../journal/storage/lease.js";
 import { newRunId, type Store } from "../../../journal/storage/store.js";
+import type { FetchedByTool } from "./toolbox.js";
 
+const LONGEST_ARGS = 4000;
 const EXECUTIONS: Partial<Record<ProviderFault, Execution>> = {
   cancelled: "interrupted",
   timeout: "timed_out",
@@ -21,6 +24,7 @@ const EXECUTIONS: Partial<Record<ProviderFault, Execution>> = {
 /** An `ask` run that awaits its answer. Disposed without one, it is listed as interrupted. */
 export interface OpenQuestion extends Disposable {
   id: string;
+  recordFetched(fetched: FetchedByTool): void;
   recordAnswer(answer: ModelAnswer, grounding: Grounding, error?: ProviderError): void;
 }
 
@@ -49,6 +53,11 @@ export function recordQuestion(
   });
   return {
     id,
+    recordFetched({ tool, args, text, refs }) {
+      using _ = store;
+      const result = { text: `${shorten(args.replace(/\s+/g, " "), LONGEST_ARGS)}\n${text}` };
+      store.append(id, [{ type: "evidence.fetched", data: { tool, result, evidence: refs } }]);
+    },
     recordAnswer(answer, grounding, error) {
       using _ = store;
       const execution = error ? (EXECUTIONS[error.fault] ?? "error") : "ok";
