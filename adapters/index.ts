@@ -66,7 +66,8 @@ export type { RollbackOptions } from "../journal/rollback/rollback.js";
 export type { PromptName, UndoOptions, UndoResult } from "../journal/rollback/undo.js";
 export { redo, rollback, undo } from "./library/rollback.js";
 export { type RestoreOptions, restore } from "./library/restore.js";
-export { type HunkOptions, undoHunk } from "./library/undo-hunk.js";
+export { type FileHunk, listHunks, type RunHunks } from "./library/hunks/list.js";
+export { type HunkOptions, type UndoHunksOptions, undoHunk, undoHunks } from "./library/hunks/undo.js";
 
 // Evaluate and compare
 export type { EvaluateOptions, Evaluation } from "../projections/evaluation/evaluation.js";

@@ -25,6 +25,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
   },
   "Undo more precisely": {
     restore: () => import("./commands/restore.js"),
+    hunks: () => import("./commands/hunks.js"),
     rollback: () => import("./commands/rollback.js"),
     recover: () => import("./commands/recover.js"),
     cleanup: () => import("./commands/cleanup.js"),

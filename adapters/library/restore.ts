@@ -89,7 +89,7 @@ export async function restore(
         ? [`this includes your own edits to ${subject}, made outside the agent's calls`]
         : [],
     };
-    return putBack(store, tree, order, options.dryRun);
+    return putBack(store, tree, order, { dryRun: options.dryRun });
   });
 }
 

@@ -15,6 +15,7 @@ import { planOutside } from "./outside.js";
 import { type Plan, planRollback } from "./plan.js";
 import { CurrentTree } from "./present.js";
 import type { Outcome } from "./result.js";
+import { leftByHunkUndo } from "./rewrites.js";
 import type { Selection } from "./select.js";
 import { storedRollbacks } from "./standing.js";
 import { undoneByState } from "./undone.js";
@@ -25,6 +26,11 @@ export interface RedoOptions {
   dryRun?: boolean | undefined;
   /** Where a text file was edited afterwards, undoes only the run's lines. */
   merge?: boolean | undefined;
+}
+
+export interface PlanWatcher {
+  /** Is shown the steps in the root before any is taken, while the contents that they name can be read. */
+  onPlan?: ((run: Run, steps: readonly RollbackStep[], tree: CurrentTree) => void) | undefined;
 }
 
 /** The changes of one run that are to be undone. */
@@ -40,7 +46,7 @@ export interface Job {
 export function applyJobs(
   store: Store,
   [first, ...rest]: readonly [Job, ...Job[]],
-  options: RedoOptions,
+  options: RedoOptions & PlanWatcher,
 ): [Outcome, ...Outcome[]] {
   return store.exclusive(() => {
     if (!options.dryRun) restoreFolderModes(store);
@@ -54,7 +60,7 @@ function applyJob(
   store: Store,
   job: Job,
   earlier: readonly Outcome[],
-  { dryRun = false, merge = false }: RedoOptions,
+  { dryRun = false, merge = false, onPlan }: RedoOptions & PlanWatcher,
 ): Outcome {
   const { run } = job;
   const inGit = planGit(store, job, dryRun ? earlier.flatMap((outcome) => outcome.git.changes) : []);
@@ -62,9 +68,10 @@ function applyJob(
   const pruned = store.entry("run.pruned", run.id) !== undefined;
   const unfinished = openRollbacks(store, run);
   const unsettled = new Map(unfinished.flatMap((rollback) => [...rollback.unsettled]));
-  const present = new CurrentTree(store, { merge, pruned, unsettled });
+  const present = new CurrentTree(store, { merge: merge || leftByHunkUndo(store, run), pruned, unsettled });
   const assumed = dryRun ? earlier.flatMap(({ steps }) => steps) : [];
   const plan = planRollback(run, selection, assumed.length > 0 ? afterSteps(present, assumed) : present);
+  onPlan?.(run, plan.steps, present);
   const restoresAll = plan.conflicts.length + selection.skipped.length === 0;
   const git =
     run.started.kind === "rollback" ? inGit : keepNeededStashes(inGit, store.project.root, restoresAll);
@@ -148,7 +155,7 @@ function afterSteps(tree: CurrentState, steps: readonly RollbackStep[]): Current
       );
     },
     faultOf: (file) => tree.faultOf(file),
-    merge: tree.merge,
+    mergeAt: (path) => tree.mergeAt(path),
     databases: tree.databases,
     unsettled: tree.unsettled,
   };

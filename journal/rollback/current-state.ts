@@ -10,7 +10,8 @@ export interface CurrentState {
   namesIn(folder: string): string[];
   /** Why a stored file cannot be written back, if it cannot. */
   faultOf(file: FileState): string | undefined;
-  merge?: Merge | undefined;
+  /** Undefined where no merge is allowed. */
+  mergeAt(path: string): Merge | undefined;
   databases: DatabaseFiles;
   /** The steps of earlier rollbacks that were killed before they reported. */
   unsettled: ReadonlyMap<string, RollbackStep>;

@@ -77,7 +77,7 @@ function planPath(
   if (typeof current === "string") return { conflict: current };
   const mutations = run.mutations.get(path) ?? [];
   const found = beforeInterruption(path, current, tree);
-  const { target, merged, conflict } = rewind(mutations, wanted, found, tree.merge);
+  const { target, merged, conflict } = rewind(mutations, wanted, found, tree.mergeAt(path));
   if (sameState(target, current)) return { conflict };
   const fault = target.kind === "file" && !sameContent(target, current) ? tree.faultOf(target) : undefined;
   if (fault) return { conflict: fault };

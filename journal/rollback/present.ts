@@ -4,17 +4,19 @@ import { baseName, childPath, parentPath } from "../base/paths.js";
 import { isTreeError, linkTarget, listFolder, readFileState } from "../capture/files.js";
 import { isModeOnly, lstatInside, stagingPath } from "../capture/restore.js";
 import type { RollbackStep } from "../events/rollback.js";
-import { ABSENT, type FileState, type PathState } from "../events/workspace.js";
+import { ABSENT, type FileState, type PathState, sameState } from "../events/workspace.js";
 import { isSensitivePath } from "../secrets/sensitive-paths.js";
 import type { Store } from "../storage/store.js";
 import type { CurrentState } from "./current-state.js";
 import { DatabaseFiles } from "./database-files.js";
 import { unmerge } from "./merge-text.js";
+import type { Merge } from "./rewind.js";
 
 const LARGEST_MERGE_BYTES = 16 * 1024 * 1024;
 
 export interface CurrentTreeOptions {
-  merge: boolean;
+  /** Whether a file that was edited since may be merged. A map allows it for paths that are in the given state. */
+  merge: boolean | ReadonlyMap<string, PathState>;
   /** The run's content has expired, so a missing backup is no damage. */
   pruned: boolean;
   unsettled: ReadonlyMap<string, RollbackStep>;
@@ -25,10 +27,10 @@ export interface CurrentTreeOptions {
 /** The tree and the store as a rollback finds them. Each path is looked at once, and remembered. */
 export class CurrentTree implements CurrentState {
   readonly unsettled: ReadonlyMap<string, RollbackStep>;
-  readonly merge: CurrentState["merge"];
   readonly root: string;
   readonly databases: DatabaseFiles;
   readonly #store: Store;
+  readonly #mergeable: CurrentTreeOptions["merge"];
   readonly #pruned: boolean;
   readonly #leftovers: Set<string>;
   readonly #seen = new Map<string, { stat: Stats | undefined; state: PathState | string }>();
@@ -40,7 +42,15 @@ export class CurrentTree implements CurrentState {
     this.databases = new DatabaseFiles(store, root, (path) => this.stateAt(path));
     this.unsettled = unsettled;
     this.#leftovers = new Set([...unsettled.keys()].map(stagingPath));
-    this.merge = merge ? (...sides) => this.#merge(...sides) : undefined;
+    this.#mergeable = merge;
+  }
+
+  mergeAt(path: string): Merge | undefined {
+    const allowed = typeof this.#mergeable === "boolean" ? this.#mergeable : this.#mergeable.get(path);
+    const now = this.stateAt(path);
+    const isAllowed =
+      typeof allowed === "object" ? typeof now !== "string" && sameState(allowed, now) : allowed;
+    return isAllowed ? (...sides) => this.#merge(...sides) : undefined;
   }
 
   stateAt(path: string): PathState | string {

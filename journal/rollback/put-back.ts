@@ -4,6 +4,7 @@ import type { Conflict } from "../events/rollback.js";
 import type { PathState } from "../events/workspace.js";
 import type { RecordedMutation, Run } from "../run/run.js";
 import type { Store } from "../storage/store.js";
+import type { PlanWatcher, RedoOptions } from "./apply.js";
 import { changeBetween } from "./change-between.js";
 import { executePlan } from "./execute.js";
 import { restoreFolderModes } from "./folder-modes.js";
@@ -12,12 +13,18 @@ import { planRollback } from "./plan.js";
 import { CurrentTree } from "./present.js";
 import { type RollbackResult, resultOfAll } from "./result.js";
 
+/** What a path is to become. */
+export interface Goal {
+  to: PathState;
+  /** It is a three-way merge, and no earlier state. */
+  merged?: boolean | undefined;
+}
+
 export interface PutBack {
   /** The run that the states come from. */
   run: Run;
   task: string;
-  /** What each path is to become. With `from`, only the difference between the two is applied to what is there. */
-  states: ReadonlyMap<string, { to: PathState; from?: PathState }>;
+  states: ReadonlyMap<string, Goal>;
   /** The run's mutations that this undoes, if their paths are written. */
   undoes: readonly RecordedMutation[];
   /** It undoes some of the run's work, although no mutation whole. */
@@ -32,12 +39,17 @@ export function currentTree(store: Store, run?: Run, merge = false): CurrentTree
 }
 
 /** Needs the exclusive lock, under which `tree` must have been made. */
-export function putBack(store: Store, tree: CurrentTree, order: PutBack, dryRun = false): RollbackResult {
+export function putBack(
+  store: Store,
+  tree: CurrentTree,
+  order: PutBack,
+  { dryRun, onPlan }: Pick<RedoOptions, "dryRun"> & PlanWatcher,
+): RollbackResult {
   const { run, task, states } = order;
   // The planner undoes changes, so each path is given the one change that would lead from its goal to its present.
   const mutations = new Map(
-    [...states].map(([path, { to, from }]) => {
-      const now = from ?? tree.stateAt(path);
+    [...states].map(([path, { to }]) => {
+      const now = tree.stateAt(path);
       return [path, [changeBetween(path, to, typeof now === "string" ? to : now)]];
     }),
   );
@@ -48,6 +60,8 @@ export function putBack(store: Store, tree: CurrentTree, order: PutBack, dryRun 
     tree,
   );
   plan.conflicts.push(...order.conflicts);
+  for (const step of plan.steps) step.merged = states.get(step.path)?.merged || undefined;
+  onPlan?.(run, plan.steps, tree);
   const written = new Set(plan.steps.map(({ path }) => path));
   const undoes = order.undoes.filter(({ path }) => written.has(path)).map(({ index }) => index);
   const target = undoes.length > 0 || order.isPartOfRun ? run.id : undefined;

@@ -2,7 +2,7 @@ import type { PathState } from "../events/workspace.js";
 import { loadRun } from "../run/load-run.js";
 import type { Run } from "../run/run.js";
 import type { Store } from "../storage/store.js";
-import { type RollbackRow, type RollbacksOf, standingRollbacks } from "./standing.js";
+import { type RollbackRow, type RollbacksOf, standingRollbacks, storedRollbacks } from "./standing.js";
 
 /** What a run's rollbacks, and their redos, last wrote to a path. */
 export interface Rewrite {
@@ -37,4 +37,10 @@ export function rewritesOf(store: Store, run: Run, rollbacksOf: RollbacksOf): Ma
     }
   }
   return rewrites;
+}
+
+/** The files as an undo of single hunks left them. That is no later work, so undoing the rest needs no `--merge`. */
+export function leftByHunkUndo(store: Store, run: Run): Map<string, PathState> {
+  const rewrites = [...rewritesOf(store, run, storedRollbacks(store))];
+  return new Map(rewrites.flatMap(([path, { state, inPart }]) => (inPart ? [[path, state]] : [])));
 }

@@ -1,6 +1,5 @@
 import type { PathState } from "../../journal/events/workspace.js";
-import { countLines } from "../runs/hunks.js";
-import type { FilePatch, Hunk } from "../runs/patch.js";
+import { countLines, type FilePatch, type Hunk } from "../runs/patch.js";
 import type { MarkedHunk } from "../runs/progress.js";
 import type { KeyChange } from "./changed-keys.js";
 import { fitLines, narrowLines, roomOf } from "./fit-lines.js";

@@ -2,10 +2,9 @@ import { worstFirst } from "../../journal/policy/judge.js";
 import type { Undone } from "../../journal/rollback/undone.js";
 import { type Change, netMutation, toChange } from "../../journal/run/changes.js";
 import type { Run } from "../../journal/run/run.js";
-import { editsOf, inScope, moveSource, type Scope } from "../runs/edits.js";
-import { hunkPatchOf, type Sources } from "../runs/hunks.js";
-import { splitKindChange } from "../runs/patch.js";
-import { areAccepted, markHunks, type Progress, undoneOf } from "../runs/progress.js";
+import { inScope, moveSource, type Scope } from "../runs/edits.js";
+import type { Sources } from "../runs/hunks.js";
+import { areAccepted, markedPatches, type Progress, undoneOf } from "../runs/progress.js";
 import { changedKeys } from "./changed-keys.js";
 import type { MarkedPatch } from "./diffs.js";
 import { remarksOn } from "./findings.js";
@@ -65,21 +64,11 @@ export function fileRow(review: Review, change: Change, scope: Scope = {}): File
   };
 }
 
-/** A file's patches, masked, with what has become of each hunk. */
 export function filePatches(review: Review, path: string, scope: Scope = {}): MarkedPatch[] {
-  const { run, progress, contents } = review;
-  const wanted = inScope(scope);
-  const own = (run.mutations.get(path) ?? []).filter(wanted);
-  return editsOf(run, path, wanted)
-    .flatMap(splitKindChange)
-    .map((stretch) => {
-      const patch = hunkPatchOf(stretch, review);
-      return {
-        ...patch,
-        hunks: markHunks(patch, own, progress, contents),
-        keys: changedKeys(stretch, review),
-      };
-    });
+  return markedPatches(review.run, path, scope, review.progress, review).map((patch) => ({
+    ...patch,
+    keys: changedKeys(patch, review),
+  }));
 }
 
 function moved(arrival: Change, source: Change): Change {

@@ -62,11 +62,6 @@ export function withoutPlace(id: string): string {
   return id.slice(0, PATH_DIGITS + TEXT_DIGITS);
 }
 
-export function countLines({ lines }: Hunk): { added: number; removed: number } {
-  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
-  return { added: count("+"), removed: count("-") };
-}
-
 /** The later text without these hunks of its patch. Line ends are kept as they are. */
 export function withoutHunks(old: string, current: string, hunks: readonly Hunk[]): string {
   const [earlier = [], later = []] = [old, current].map((text) => text.split(/(?<=\n)/));

@@ -13,7 +13,7 @@ import { type KnownSecrets, maskKnown } from "../../journal/secrets/known-secret
 import { redactText } from "../../journal/secrets/redact.js";
 import { isSensitivePath } from "../../journal/secrets/sensitive-paths.js";
 
-const LARGEST_BYTES = 8 * 1024 * 1024;
+export const LARGEST_BYTES = 8 * 1024 * 1024;
 /** Past this many changed lines, finding the shortest patch takes too long, and the file is shown as rewritten. */
 const MOST_EDITS = 3000;
 const COUNTED_BYTES = 32 * 1024 * 1024;
@@ -98,11 +98,17 @@ export function formatPatch({ path, before, after, hunks, omitted }: FilePatch):
   else if (oldMode !== newMode) lines.push(`old mode ${oldMode}`, `new mode ${newMode}`);
   if (omitted) lines.push(`# ${omitted}`);
   if (hunks.length > 0) lines.push(`--- ${oldMode ? a : "/dev/null"}`, `+++ ${newMode ? b : "/dev/null"}`);
-  const body = hunks.flatMap((hunk) => [
-    `@@ -${span(hunk.oldStart, hunk.oldLines)} +${span(hunk.newStart, hunk.newLines)} @@`,
-    ...hunk.lines,
-  ]);
+  const body = hunks.flatMap((hunk) => [hunkHeader(hunk), ...hunk.lines]);
   return `${[...lines, ...body].join("\n")}\n`;
+}
+
+export function hunkHeader({ oldStart, oldLines, newStart, newLines }: Hunk): string {
+  return `@@ -${span(oldStart, oldLines)} +${span(newStart, newLines)} @@`;
+}
+
+export function countLines({ lines }: Pick<Hunk, "lines">): { added: number; removed: number } {
+  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
+  return { added: count("+"), removed: count("-") };
 }
 
 function textOf(state: PathState, contents: Contents): string | { omitted: string } {
@@ -182,8 +188,6 @@ export function lineCounter(
       if (state.kind === "file" && state.size <= LARGEST_BYTES) budget -= state.size;
     const patch = budget < 0 ? undefined : patchOf(mutation, contents, true);
     if (!patch || patch.omitted) return undefined;
-    const count = (sign: string): number =>
-      patch.hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line.startsWith(sign)).length, 0);
-    return { added: count("+"), removed: count("-") };
+    return countLines({ lines: patch.hunks.flatMap(({ lines }) => lines) });
   };
 }

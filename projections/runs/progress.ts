@@ -6,8 +6,9 @@ import type { AcceptedHunk } from "../../journal/run/acceptance.js";
 import { stretchesOf } from "../../journal/run/changes.js";
 import { changeEffect, type Effect } from "../../journal/run/effects.js";
 import type { RecordedMutation, Run } from "../../journal/run/run.js";
-import { type HunkPatch, type NamedHunk, withoutPlace } from "./hunks.js";
-import { type Contents, type Hunk, patchOf } from "./patch.js";
+import { editsOf, inScope, type Scope } from "./edits.js";
+import { type HunkPatch, hunkPatchOf, type NamedHunk, type Sources, withoutPlace } from "./hunks.js";
+import { type Contents, type Hunk, patchOf, splitKindChange } from "./patch.js";
 
 /** What a store knows of a run that the run's own events cannot say. */
 export interface Progress {
@@ -31,8 +32,26 @@ export interface MarkedHunk extends NamedHunk {
   accepted: boolean;
 }
 
-/** A patch's hunks, each with what has become of it. `own` are the mutations of its path that are under review. */
-export function markHunks(
+/** A file's patches in a part of a run, masked, with what has become of each hunk. */
+export function markedPatches(
+  run: Pick<Run, "mutations">,
+  path: string,
+  scope: Scope,
+  progress: Progress,
+  sources: Sources,
+): (Omit<HunkPatch, "hunks"> & { hunks: MarkedHunk[] })[] {
+  const wanted = inScope(scope);
+  const own = (run.mutations.get(path) ?? []).filter(wanted);
+  return editsOf(run, path, wanted).flatMap((stretch) =>
+    splitKindChange(stretch).map((half) => {
+      const patch = { ...hunkPatchOf(half, sources), stretch };
+      return { ...patch, hunks: markHunks(patch, own, progress, sources.contents) };
+    }),
+  );
+}
+
+/** `own` are the mutations of the patch's path that are under review. */
+function markHunks(
   { stretch, hunks }: HunkPatch,
   own: readonly RecordedMutation[],
   progress: Progress,

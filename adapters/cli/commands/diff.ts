@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { escapeBlock, type Paint, type Style } from "../../../journal/base/text.js";
 import { diffRun } from "../../library/runs/diff.js";
 import { findProject } from "../../system/project.js";
 import {
@@ -10,6 +9,7 @@ import {
   positiveInteger,
   present,
 } from "../options.js";
+import { colouredPatch } from "../summaries/patch.js";
 import { warn } from "../terminal.js";
 
 interface DiffFlags extends CommonOptions {
@@ -19,14 +19,6 @@ interface DiffFlags extends CommonOptions {
   showSensitive?: boolean;
   raw?: boolean;
 }
-
-const LINE_STYLES: Record<string, Style> = {
-  "+": "green",
-  "-": "red",
-  "@": "cyan",
-  d: "bold",
-  "#": "yellow",
-};
 
 export function register(program: Command): void {
   defineCommand(
@@ -48,19 +40,8 @@ function diff(run: string, flags: DiffFlags): void {
   const result = diffRun(project, run, { ...flags, paths: pathsFromHere(project.root, flags.path) });
   for (const note of result.notes) warn(`Run ${result.run_id}: ${note}.`);
   present(flags, result, ({ files }, paint) =>
-    files.map(({ patch }) => (flags.raw ? patch.slice(0, -1) : coloured(patch, paint))),
+    files.map(({ patch }) =>
+      flags.raw ? patch.slice(0, -1) : colouredPatch(patch.slice(0, -1).split("\n"), paint),
+    ),
   );
-}
-
-function coloured(patch: string, paint: Paint): string {
-  // A carriage return that ends a line cannot overwrite anything, and a patch needs it.
-  const lines = patch.slice(0, -1).split("\n");
-  return lines
-    .map((line) => {
-      const ending = line.endsWith("\r") ? "\r" : "";
-      const text = escapeBlock(line.slice(0, line.length - ending.length));
-      const style = LINE_STYLES[line.charAt(0)];
-      return (style ? paint(style, text) : text) + ending;
-    })
-    .join("\n");
 }

@@ -1,6 +1,7 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { JournalError } from "../../../journal/base/errors.js";
 import type { Undo } from "../../../journal/rollback/undo-scope.js";
+import { undoHunks } from "../../library/hunks/undo.js";
 import { rollback } from "../../library/rollback.js";
 import { findProject } from "../../system/project.js";
 import { confirmPlan } from "../confirm.js";
@@ -23,6 +24,7 @@ interface RollbackFlags extends CommonOptions {
   prompt?: number[];
   step?: number[];
   toStep?: number;
+  hunk?: string[];
   path?: string[];
   dryRun?: boolean;
   merge?: boolean;
@@ -42,6 +44,11 @@ export function register(program: Command): void {
     .option("--prompt <number>", "undo one prompt (repeatable)", positiveIntegers)
     .option("--step <number>", "undo one step (repeatable)", positiveIntegers)
     .option("--to-step <number>", "keep the steps up to this one, and undo the rest", wholeNumber)
+    .addOption(
+      new Option("--hunk <id>", 'undo one hunk, as "agentdiff hunks" lists it (repeatable)')
+        .argParser(collect)
+        .conflicts(["safeOnly", "all", "prompt", "step", "toStep", "path", "git"]),
+    )
     .option("--path <path>", "only this file or folder (repeatable)", collect)
     .option("--dry-run", "show the plan, and change nothing")
     .option("--merge", "in a file that was edited since, undo only the run's lines")
@@ -54,14 +61,16 @@ async function undo(run: string, flags: RollbackFlags): Promise<void> {
   const project = findProject(flags);
   const { dryRun, merge, git } = flags;
   const paths = pathsFromHere(project.root, flags.path);
-  const result = await rollback(project, run, {
-    undo: undoOf(flags),
-    paths,
-    dryRun,
-    merge,
-    git,
-    confirm: (plan) => confirmPlan(plan, flags),
-  });
+  const result = flags.hunk
+    ? await undoHunks(project, run, { hunks: flags.hunk, dryRun })
+    : await rollback(project, run, {
+        undo: undoOf(flags),
+        paths,
+        dryRun,
+        merge,
+        git,
+        confirm: (plan) => confirmPlan(plan, flags),
+      });
   if (!result.ok) process.exitCode = EXIT.conflict;
   present(flags, result, (_, paint) => [
     ...rollbackLines(result, paint),
@@ -81,7 +90,7 @@ function undoOf({ safeOnly, all, prompt, step, toStep }: RollbackFlags): Undo {
   if (only && !second) return only;
   throw new JournalError(
     "usage",
-    "Say what to undo with exactly one of --safe-only, --all, --prompt, --step and --to-step.",
+    "Say what to undo with exactly one of --safe-only, --all, --prompt, --step, --to-step and --hunk.",
     {
       hint: "Add --dry-run to see the plan first.",
     },

@@ -10,6 +10,7 @@ import { loadRun } from "../../../journal/run/load-run.js";
 import { openView } from "../../../journal/storage/views.js";
 import { blameView, rowsBefore } from "../../../projections/runs/blame.js";
 import { openProject } from "../../system/open-project.js";
+import { acceptHunks } from "../hunks/accept.js";
 
 /** What to accept. Each option narrows it, and with none it is all that is recorded so far. */
 export interface AcceptOptions {
@@ -19,6 +20,8 @@ export interface AcceptOptions {
   /** These two need `run`. */
   prompts?: readonly number[] | undefined;
   steps?: readonly number[] | undefined;
+  /** Ids from `listHunks`. It needs `run`, and goes with no other option. A file is accepted with its last open hunk. */
+  hunks?: readonly string[] | undefined;
 }
 
 /** What was accepted. An empty list narrows nothing. */
@@ -27,6 +30,8 @@ export interface AcceptResult {
   paths: string[];
   prompts: number[];
   steps: number[];
+  /** Only if hunks were named. */
+  hunks?: string[];
 }
 
 /** Records that the user has looked, so that `status` moves on. No verdict changes, and all can still be undone. */
@@ -35,6 +40,15 @@ export function accept(project: Project, options: AcceptOptions = {}): AcceptRes
   const run = options.run === undefined ? undefined : loadRun(store, options.run);
   const paths = (options.paths ?? []).map((path) => insideRoot(project.root, path));
   const [prompts, steps] = [[...(options.prompts ?? [])], [...(options.steps ?? [])]];
+  if (options.hunks) {
+    if (!run || paths.length + prompts.length + steps.length > 0)
+      throw new JournalError("usage", "A hunk is named by its run and its id alone.", {
+        hint: 'Name the run, such as "latest", and no path, prompt or step.',
+      });
+    const hunks = [...options.hunks];
+    acceptHunks(store, run, hunks);
+    return { run_id: run.id, paths, prompts, steps, hunks };
+  }
   if (!run && prompts.length + steps.length > 0)
     throw new JournalError("usage", "Prompts and steps are numbered in their run.", {
       hint: 'Name the run, such as "latest".',

@@ -20,6 +20,7 @@ import { foldTranscript } from "../../../journal/run/transcript.js";
 import type { ContentStore } from "../../../journal/storage/content/content-store.js";
 import { isLive } from "../../../journal/storage/lease.js";
 import type { Store } from "../../../journal/storage/store.js";
+import { inScope } from "../../../projections/runs/edits.js";
 import {
   type Contents,
   type FilePatch,
@@ -53,13 +54,30 @@ export interface RunDiff {
 }
 
 /** What a run changed, line by line. Sensitive files and secrets are masked unless asked for. */
-export function diffRun(
-  project: Project,
-  reference: string,
-  { paths = [], step, prompt, showSensitive, raw }: DiffOptions = {},
-): RunDiff {
+export function diffRun(project: Project, reference: string, options: DiffOptions = {}): RunDiff {
+  const { step, showSensitive, raw } = options;
   using store = openProject(project);
   const run = loadRun(store, reference);
+  const wanted = chosenChanges(project, run, options);
+  const contents = showSensitive || raw ? storedContents(store.content) : shownContents(store, run.id);
+  const files = patchesOf(run, contents, wanted, showSensitive).map((patch) => ({
+    path: patch.path,
+    change_type: changeTypeOf(patch),
+    patch: formatPatch(patch),
+    omitted: patch.omitted ?? null,
+  }));
+  const notes = uncaptured(run, isLive(store, run.id));
+  if (step !== undefined && !foldTranscript(run.transcript).calls[step - 1]?.bracketed)
+    notes.push(`the tree was not captured around step ${step}, so no change is laid to it`);
+  return { run_id: run.id, files, notes };
+}
+
+/** Throws if the run lacks a path, step or prompt that is named. */
+export function chosenChanges(
+  project: Project,
+  run: Run,
+  { paths = [], step, prompt }: DiffOptions,
+): MutationFilter {
   if (!observesFiles(run.started)) {
     throw new JournalError(
       "usage",
@@ -69,8 +87,7 @@ export function diffRun(
       },
     );
   }
-  const { calls } = foldTranscript(run.transcript);
-  const steps = calls.length;
+  const steps = foldTranscript(run.transcript).calls.length;
   if (step !== undefined && (step < 1 || step > steps)) {
     throw new JournalError(
       "usage",
@@ -86,21 +103,9 @@ export function diffRun(
       hint: `Give a path as "agentdiff inspect ${run.id}" lists it.`,
     });
   }
-  const wanted: MutationFilter = (mutation) =>
-    (step === undefined ? byTheRun(mutation) : mutation.steps?.includes(step) === true) &&
-    (prompt === undefined || mutation.prompt === prompt) &&
-    (named.length === 0 || named.some((folder) => isWithin(mutation.path, folder)));
-  const contents = showSensitive || raw ? storedContents(store.content) : shownContents(store, run.id);
-  const files = patchesOf(run, contents, wanted, showSensitive).map((patch) => ({
-    path: patch.path,
-    change_type: changeTypeOf(patch),
-    patch: formatPatch(patch),
-    omitted: patch.omitted ?? null,
-  }));
-  const notes = uncaptured(run, isLive(store, run.id));
-  if (step !== undefined && !calls[step - 1]?.bracketed)
-    notes.push(`the tree was not captured around step ${step}, so no change is laid to it`);
-  return { run_id: run.id, files, notes };
+  const isInScope = inScope({ step, prompt });
+  return (mutation) =>
+    isInScope(mutation) && (named.length === 0 || named.some((folder) => isWithin(mutation.path, folder)));
 }
 
 /** A path has several patches where someone else's edit came between the run's own. */

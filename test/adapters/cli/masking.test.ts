@@ -25,6 +25,7 @@ const SHOWING = {
   steps: ["SESSION"],
   blame: ["src/client.ts", "src/client.ts --lines", "src/other.ts"],
   verify: ["SESSION"],
+  hunks: ["SESSION"],
   rollback: ["SESSION --all --dry-run"],
   export: ["SESSION --with-contents --otlp COLLECTOR"],
   report: ["SESSION --against EARLIER --output OUT/report.html"],
