@@ -9,7 +9,7 @@ import { type ChangedFolder, scanFolder, type TreeScan } from "./scan.js";
 import { scopeRules } from "./scope.js";
 import { NO_LIMITS, SizeCounter, sizeLimits } from "./size-limits.js";
 import type { StatCache } from "./stat-cache.js";
-import { startStatWorker } from "./stat-worker.js";
+import { startStatWorker, stopStatWorker } from "./stat-worker.js";
 import { residentCapture } from "./watch/resident.js";
 
 export interface CaptureOptions {
@@ -53,8 +53,7 @@ export function scanTree(
       rules: scopeRules(rules),
       now: Date.now(),
       cached: (folder) => (rehash ? undefined : cache.get(folder)),
-      // In a process that stays up, the thread and its copy of the cache would stay too.
-      isUntouched: rehash || resident ? () => false : startStatWorker(root, cache.loadAll()),
+      isUntouched: rehash || !isFull ? () => false : startStatWorker(root, cache.loadAll()),
       wasObserved: (folder) =>
         previous !== undefined && lookUp(content, previous, folder)?.kind === "directory",
       counter: new SizeCounter(previous === undefined ? sizeLimits() : NO_LIMITS),
@@ -68,7 +67,12 @@ export function scanTree(
       },
       foundNewLink: false,
     };
-    return { scan, found: scanRoot(scan), unheard };
+    try {
+      return { scan, found: scanRoot(scan), unheard };
+    } finally {
+      // In a process that stays up, the thread and its copy of the cache would stay too.
+      if (resident) stopStatWorker();
+    }
   };
   const isFull = !mayGuide || declared === undefined || rehash;
   const scanned = scanOnce(isFull);

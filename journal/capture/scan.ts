@@ -38,6 +38,7 @@ export interface ChangedFolder extends Folder {
 export type ScanResult = string | ChangedFolder | typeof UNREAD | typeof GONE;
 export const UNREAD = 0;
 export const GONE = 1;
+const NO_NAMES: ReadonlySet<string> = new Set();
 
 /** The inputs of a scan, and what it collects. */
 export interface TreeScan {
@@ -76,8 +77,10 @@ export function scanFolder(
   siblings: readonly string[],
 ): string | ChangedFolder {
   const { watched, counter } = scan;
-  if (!watched) return scanEntries(scan, path, stat, siblings);
-  const current = watched.watch(path, stat) ? lstatSync(onDisk(scan.root, path)) : stat;
+  const checked = scan.isUntouched(path) ? NO_NAMES : undefined;
+  if (!watched) return scanEntries(scan, path, stat, siblings, checked);
+  const isNewWatch = watched.watch(path, stat);
+  const current = isNewWatch ? lstatSync(onDisk(scan.root, path)) : stat;
   const [entries, bytes, unseen, links, gitFolders] = [
     counter.entries,
     counter.bytes,
@@ -85,7 +88,9 @@ export function scanFolder(
     scan.links.length,
     scan.gitFolders.length,
   ];
-  const result = scanEntries(scan, path, current, siblings, watched.visit(path));
+  const touched = watched.visit(path);
+  // A write between the thread's check and a new watch would be missed by both.
+  const result = scanEntries(scan, path, current, siblings, touched ?? (isNewWatch ? undefined : checked));
   watched.leave(path, {
     entries: counter.entries - entries,
     bytes: counter.bytes - bytes,
@@ -96,7 +101,7 @@ export function scanFolder(
   return result;
 }
 
-/** `touched` holds the only names that can have changed. */
+/** `touched` holds the only files that can have changed. */
 function scanEntries(
   scan: TreeScan,
   path: string,
@@ -115,7 +120,7 @@ function scanEntries(
     if (!scan.wasObserved(path)) return unobserved(scan, path, "excluded");
   }
 
-  if (cached && !scan.isUntouched(path)) {
+  if (cached && touched?.size !== 0) {
     for (const slot of cached.touchedFiles(`${scan.root}/${path}`, touched))
       invalidateFingerprint(cached.fingerprints, slot);
   }

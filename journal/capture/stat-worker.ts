@@ -51,3 +51,8 @@ export function startStatWorker(root: string, cached: ReadonlyMap<string, Buffer
     return index !== undefined && Atomics.exchange(states, index, FOLDER.claimed) === FOLDER.untouched;
   };
 }
+
+export function stopStatWorker(): void {
+  void thread?.terminate();
+  thread = undefined;
+}
