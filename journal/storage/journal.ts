@@ -81,7 +81,7 @@ export class Journal {
 
   /** The position of the newest event of all, or 0. */
   position(): number {
-    this.#database.refresh();
+    this.#database.refreshEvents();
     const [last] = this.#database.range("events", { reverse: true, limit: 1 });
     return last ? lastNumber(last.key) : 0;
   }
@@ -144,14 +144,14 @@ export class Journal {
 
   /** The event that was appended with this idempotency key. */
   find(stream: string, key: string): JournalEvent | undefined {
-    this.#database.refresh();
+    this.#database.refreshEvents();
     const position = this.#database.get("keys", tableKey(stream, key));
     return position && this.page(lastNumber(position) - 1, 1)[0];
   }
 
   /** What follows `prefix` in each of a stream's short idempotency keys that has it. No event is read. */
   keysUnder(stream: string, prefix: string): string[] {
-    this.#database.refresh();
+    this.#database.refreshEvents();
     const start = tableKey(stream, prefix).subarray(0, -1);
     return this.#database
       .range("keys", { start, end: keyAfter(start) })
@@ -190,7 +190,7 @@ export class Journal {
   *everyRecord(after = 0): Generator<EventRecord> {
     for (let start = after + 1, last = this.position(); start <= last; start += PAGE) {
       yield* this.#between(start, start + PAGE).filter((record) => !isGap(record));
-      this.#database.refresh();
+      this.#database.refreshEvents();
     }
   }
 
@@ -217,7 +217,7 @@ export class Journal {
 
   /** The segments that start at or before an index, last first. */
   #segmentsBefore(stream: string, index: number | undefined, limit: number): StreamSegment[] {
-    this.#database.refresh();
+    this.#database.refreshEvents();
     const end = tableKey(stream);
     const start = index === undefined ? keyAfter(end) : tableKey(stream, index);
     return this.#database.range("spans", { start, end, reverse: true, limit }).map(decodeSegment);

@@ -56,10 +56,7 @@ export class Store {
     if (!this.database.writable) throw storeFailure(this.directory, "it is read-only");
     this.#exclusive = true;
     try {
-      return withLock(join(this.directory, "work.lock"), () => {
-        this.database.refresh();
-        return work();
-      });
+      return withLock(join(this.directory, "work.lock"), () => this.database.asOnlyAppender(work));
     } finally {
       this.#exclusive = false;
       this.content.reset();

@@ -69,12 +69,17 @@ export function connect(directory: string): Connection {
 }
 
 /** Lets a connection see the latest commits. False if it has to be opened afresh instead. */
-export function renew(directory: string, { root, opened, bytesTouched }: Connection): boolean {
+export function renew(directory: string, connection: Connection): boolean {
+  const { root, opened } = connection;
   const now = statSync(join(directory, "data.mdb"), { throwIfNoEntry: false });
   // A repair replaces the file, and one that was cut short must be checked.
-  if (now?.ino !== opened.ino || now.size < opened.size || bytesTouched >= REMAP_AFTER_BYTES) return false;
+  if (now?.ino !== opened.ino || now.size < opened.size || wantsRemap(connection)) return false;
   root.resetReadTxn();
   return true;
+}
+
+export function wantsRemap({ bytesTouched }: Connection): boolean {
+  return bytesTouched >= REMAP_AFTER_BYTES;
 }
 
 /** Closes a connection, or sets it aside for `reconnect`. */

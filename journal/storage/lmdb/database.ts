@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "../../base/lock.js";
 import { damaged, guardStore, storeFailure } from "../../base/store-errors.js";
-import { type Connection, connect, reconnect, release, renew } from "./connection.js";
+import { type Connection, connect, reconnect, release, renew, wantsRemap } from "./connection.js";
 import { checkDatabaseFile, updateCheckRecord } from "./database-file.js";
 import { unwrapRow, wrapRow } from "./database-row.js";
 import { TABLES, type TableName } from "./tables.js";
@@ -36,6 +36,7 @@ export class Database {
   readonly #lock: string;
   #connection: Connection | undefined;
   #writing = false;
+  #isOnlyAppender = false;
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -86,6 +87,22 @@ export class Database {
   /** Lets the reads that follow see what other processes have committed. */
   refresh(): void {
     if (this.#connection && !this.#writing && !renew(this.#directory, this.#connection)) this.close();
+  }
+
+  /** The same for events. A hook reads them dozens of times under the lock that keeps others from appending. */
+  refreshEvents(): void {
+    if (!this.#isOnlyAppender || (this.#connection && wantsRemap(this.#connection))) this.refresh();
+  }
+
+  /** Runs `work`, during which the caller keeps other processes from appending. */
+  asOnlyAppender<Result>(work: () => Result): Result {
+    this.refresh();
+    this.#isOnlyAppender = true;
+    try {
+      return work();
+    } finally {
+      this.#isOnlyAppender = false;
+    }
   }
 
   /** Runs `work` as one durable transaction, or as part of the one that is open. */
