@@ -1,12 +1,15 @@
 // A git project with installed hooks, and an agent that fires them as Claude Code does.
+
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { agentdiff, figure, timed } from "./measure.mjs";
 import { filesOf } from "./trees.mjs";
 
 const SNAPSHOT = "git add -Af && git write-tree";
+const RUN_FLOOR = fileURLToPath(new URL("run-floor.cjs", import.meta.url));
 
 /** Fills a project, unless an earlier benchmark has left it there. Its repository starts as a copy of the peer's. */
 function prepare(root, fill) {
@@ -32,6 +35,7 @@ export function conversation(root, fill) {
   const { hooks } = JSON.parse(readFileSync(settings.find(existsSync), "utf8"));
 
   const files = filesOf(root).filter((path) => !path.startsWith(".git/"));
+  writeFileSync(`${root}.files`, files.join("\n"));
   const plain = files.filter((path) => /^[\w/-]+\.[ch]$/.test(path));
   const spread = (count, at) => plain[Math.floor((((at % count) + 0.5) * plain.length) / count)];
   const change = (path) => appendFileSync(join(root, path), "/* more */\n");
@@ -81,6 +85,7 @@ export function conversation(root, fill) {
     },
     run: (env) =>
       timed(agentdiff("run", "--", "sh", "-c", editTen), { cwd: root, env: { ...ours.env, ...env } }),
+    floorRun: () => timed([process.execPath, RUN_FLOOR, `${root}.files`, editTen], { cwd: root }),
     shadowRun: () => timed(["sh", "-c", `${SNAPSHOT}; ${editTen}; ${SNAPSHOT}`], git),
     end() {
       fire("SessionEnd");

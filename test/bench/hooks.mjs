@@ -97,12 +97,16 @@ function prompts(site) {
 }
 
 function warmRuns(site, atMost) {
-  const { ours, alone, git } = race(
-    { ours: () => site.run(), alone: () => site.run(OFF), git: site.shadowRun },
+  const { ours, alone, floor, git } = race(
+    { ours: () => site.run(), alone: () => site.run(OFF), floor: site.floorRun, git: site.shadowRun },
     { rounds, warmUps: 5 },
   );
   compare(`warm run with the recorder, ${site.label}, times git`, ours.ms, git.ms, atMost);
   note("without it", `${figure(alone.ms)} ms`);
+  note(
+    "Node's start and two sweeps of lstat",
+    `${figure(floor.ms)} ms, ${figure(floor.ms / git.ms)} times git`,
+  );
 }
 
 /** Half of the calls edit a file, and there is a prompt for each 50. */
