@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { syncPath } from "../base/durable.js";
 import { parentPath } from "../base/paths.js";
 import { onDisk } from "../capture/files.js";
-import { discardStaged, lstatInside, remove, stageFile, stagingPath } from "../capture/restore.js";
+import { applyStep, discardStaged, lstatInside, remove, stageFile, stagingPath } from "../capture/restore.js";
 import type { RollbackStep } from "../events/rollback.js";
 import { ABSENT, sameState } from "../events/workspace.js";
 import type { ContentStore } from "../storage/content/content-store.js";
@@ -10,8 +10,8 @@ import { memberPaths } from "./database-files.js";
 import type { CurrentTree } from "./present.js";
 
 /**
- * Replaces the files of one SQLite database. All that can fail comes before the first change. The old logs then go
- * before the database does, and the new ones come after it, so that no kill leaves a log beside the wrong version.
+ * Replaces the files of one SQLite database, once all are staged and checked. The old logs go before the database
+ * does, and the new ones come after it, so that no kill leaves a log beside the wrong version.
  */
 export function applyDatabase(
   content: ContentStore,
@@ -35,14 +35,26 @@ export function applyDatabase(
       const unplanned = { path, before: ABSENT, after: ABSENT };
       tree.confirm(steps.find((step) => step.path === path) ?? unplanned, lstatInside(root, path));
     }
-    for (const { path } of sidecars) remove(onDisk(root, path));
-    syncPath(folder);
-    if (main?.after.kind === "absent") remove(onDisk(root, database));
-    for (const { path } of written) {
-      renameSync(onDisk(root, stagingPath(path)), onDisk(root, path));
+    try {
+      for (const { path } of sidecars) remove(onDisk(root, path));
       syncPath(folder);
+      if (main) place(root, main);
+    } catch (error) {
+      // The database stays, as one that is mounted by itself does, and its logs may hold its newest commits.
+      for (const { path, before } of sidecars)
+        if (!lstatInside(root, path)) applyStep(content, root, { path, before: ABSENT, after: before });
+      throw error;
+    }
+    for (const step of sidecars) {
+      syncPath(folder);
+      place(root, step);
     }
   } finally {
     for (const { path } of written) discardStaged(root, path);
   }
+}
+
+function place(root: string, { path, after }: RollbackStep): void {
+  if (after.kind === "absent") remove(onDisk(root, path));
+  else renameSync(onDisk(root, stagingPath(path)), onDisk(root, path));
 }

@@ -102,16 +102,28 @@ function revisionsOf(
     const before = withStates("before");
     members = withStates("after");
     const ofData = group.filter(({ path }) => path !== `${database}-shm`);
+    const chosen = (ofData.length > 0 ? ofData : group).find(wanted);
     const [first] = group;
     if (!first) return [];
+    // Choosing one file chooses what its author wrote to the others, but not what someone else wrote.
+    const kept = chosen && ofData.find((other) => !wanted(other) && !sameAuthors(chosen, other));
     const mutation = {
       ...first,
       before: databases.dataOf(database, before),
       after: databases.dataOf(database, members),
-      irreversible: group.find(({ irreversible }) => irreversible)?.irreversible,
+      irreversible:
+        group.find(({ irreversible }) => irreversible)?.irreversible ?? (kept && tiedTo(kept.path)),
     };
-    return { mutation, before, isWanted: (ofData.length > 0 ? ofData : group).every(wanted) };
+    return { mutation, before, isWanted: chosen !== undefined };
   });
+}
+
+function sameAuthors(a: RecordedMutation, b: RecordedMutation): boolean {
+  return a.attribution === b.attribution && a.steps?.join() === b.steps?.join();
+}
+
+export function tiedTo(path: string): string {
+  return `it is part of one database with ${path}, which stays`;
 }
 
 /** The files as a killed rollback found them, if it left some replaced and some not. */

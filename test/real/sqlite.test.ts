@@ -1,10 +1,13 @@
 // Real SQLite, through Python's module, writes the databases and judges them.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { openProject } from "../../adapters/system/open-project.js";
+import { stagingPath } from "../../journal/capture/restore.js";
+import { rollbackRun } from "../../journal/rollback/rollback.js";
 import { makeProject } from "../support/project.js";
 import { openSession } from "../support/session.js";
 
@@ -143,4 +146,30 @@ test("steps are undone across a checkpoint, but not past a later write", async (
   const { run_id } = session.recorder.finish({ execution: "ok" });
   expect([project.cli("rollback", run_id, "--step", "2").code, project.state()]).toEqual([4, "ok 0"]);
   expect([project.cli("rollback", run_id, "--all").code, project.state()]).toEqual([4, "ok 57"]);
+});
+
+test("--path on the database undoes a change of yours that also left a log", async () => {
+  const project = makeDatabase();
+  const session = await openSession(project);
+  await session.bash("true");
+  project.sh(sql(insert(1), "pragma wal_checkpoint(truncate)", insert(2), "die"));
+  await session.bash("echo new > new");
+  const { run_id } = session.recorder.finish({ execution: "ok" });
+  const { conflicts } = project.json("rollback", run_id, "--all", "--path", "app.db");
+  expect([conflicts, project.state()]).toEqual([[], "ok 50"]);
+});
+
+test("a database that cannot be replaced keeps its log", async () => {
+  const project = makeDatabase();
+  const { run_id } = project.agent(sql(insert(1), "pragma wal_checkpoint(truncate)", insert(2), "die"));
+  const after = project.snapshot();
+  using store = openProject({ root: project.root, home: project.store });
+  // The last check before the first change. Without its staged copy, the rename of the database fails.
+  vi.spyOn(store.ports.processes, "holdersOf").mockImplementation(() => {
+    rmSync(join(project.root, stagingPath("app.db")), { force: true });
+    return [];
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+  const { ok } = await rollbackRun(store, run_id, { undo: "all" });
+  expect([ok, project.snapshot(), project.state()]).toEqual([false, after, "ok 53"]);
 });
