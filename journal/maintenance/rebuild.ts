@@ -14,6 +14,7 @@ import { MANIFEST, type Manifest, writeManifest } from "../storage/manifest.js";
 import type { Ports } from "../storage/ports.js";
 import { Store } from "../storage/store.js";
 import { DRAFT_FOLDER } from "./leftovers.js";
+import { renumberLinks } from "./renumber-links.js";
 import type { History, RawEvent } from "./salvage.js";
 
 const objectSchema = z.record(z.string(), z.unknown());
@@ -59,9 +60,10 @@ export function replaceDatabase<Result>(
 
 /** Writes the runs byte for byte. The store stream is chained anew, which changes nothing where nothing was lost. */
 export function writeHistory(staging: Store, history: History): void {
+  const newKeys = renumberLinks(history.storeEvents);
   const events: PositionedEvent[] = [
     ...history.runs.values(),
-    history.storeEvents,
+    history.storeEvents.map((event) => withKey(event, newKeys.get(event))),
     impliedStoreEvents(history),
   ].flat();
   events.sort((a, b) => a.position - b.position);
@@ -89,8 +91,15 @@ export function intactEvents(records: Iterable<EventRecord>): RawEvent[] {
 
 export function appendStoreEvent({ journal }: Store, bytes: Buffer): void {
   const { length, hash } = journal.head(STORE_STREAM);
-  const envelope = { ...objectSchema.parse(JSON.parse(bytes.toString())), index: length, prev: hash };
-  journal.adopt(STORE_STREAM, [Buffer.from(JSON.stringify(envelope))]);
+  journal.adopt(STORE_STREAM, [withFields(bytes, { index: length, prev: hash })]);
+}
+
+function withKey(event: RawEvent, key: string | undefined): PositionedEvent {
+  return key === undefined ? event : { ...event, bytes: withFields(event.bytes, { key }) };
+}
+
+function withFields(envelope: Buffer, fields: object): Buffer {
+  return Buffer.from(JSON.stringify({ ...objectSchema.parse(JSON.parse(envelope.toString())), ...fields }));
 }
 
 /** A run's own events show that it was opened and how it ended. Only a signature cannot be made again. */

@@ -81,7 +81,10 @@ function missingEnd(
   if (chain.at(-1)?.type === "run.finished") return undefined;
   if (chain.length === 0 || eventsPastGap(chain, events).length > 0)
     return `its event ${chain.length} cannot be read`;
-  return mayBeOpen ? undefined : `its events from ${chain.length} on cannot be read`;
+  // A paused run has no lease, so only its last event shows that it is open.
+  return mayBeOpen || chain.at(-1)?.type === "run.paused"
+    ? undefined
+    : `its events from ${chain.length} on cannot be read`;
 }
 
 /**
@@ -118,8 +121,9 @@ function inChainOrder(chain: readonly RawEvent[]): RawEvent[] {
   });
 }
 
+/** The first event with each key. Two stores may give one link's key to different runs, and both of those stay. */
 export function uniqueStoreEvents(storeEvents: readonly RawEvent[]): RawEvent[] {
-  return [...groupBy(storeEvents, ({ key, hash }) => key ?? hash).values()].flatMap((same) =>
-    same.slice(0, 1),
-  );
+  const identityOf = (event: RawEvent): string =>
+    event.type === "run.linked" ? `${event.key} ${event.data.run}` : (event.key ?? event.hash);
+  return [...groupBy(storeEvents, identityOf).values()].flatMap((same) => same.slice(0, 1));
 }

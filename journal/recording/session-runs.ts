@@ -49,5 +49,14 @@ export function lastUnlinkedRunOf(store: Store, name: SessionName, most: number)
 
 /** An application's id can be any text of any length, and keys are neither masked nor forgotten. */
 function linkKey({ integration, session = "" }: SessionName, nth: number): string {
-  return `run.linked ${integration} ${isAgent(integration) ? session : sha256(session)} ${nth}`;
+  return linkKeyOf(`run.linked ${integration} ${isAgent(integration) ? session : sha256(session)}`, nth);
+}
+
+export function linkKeyOf(conversation: string, nth: number): string {
+  return `${conversation} ${nth}`;
+}
+
+export function parseLinkKey(key: string): { conversation: string; nth: number } {
+  const space = key.lastIndexOf(" ");
+  return { conversation: key.slice(0, space), nth: Number(key.slice(space + 1)) };
 }

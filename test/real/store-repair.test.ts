@@ -13,8 +13,17 @@ import {
   verify,
 } from "../../adapters/index.js";
 import { openProject } from "../../adapters/system/open-project.js";
+import { pauseRun } from "../../journal/recording/pause.js";
+import { enterSession } from "../../journal/recording/session.js";
 import { makeHistory, sweepDamage } from "../support/damage.js";
-import { beginRun, flipBit, makeStore, spoil } from "../support/stores.js";
+import {
+  beginRun,
+  flipBit,
+  makeStore,
+  recordConversation,
+  runsOfConversation,
+  spoil,
+} from "../support/stores.js";
 
 /** After a repair the store verifies, and a new run can be undone in full. */
 async function expectHealthy({ project, issues, snapshot, record }) {
@@ -190,4 +199,21 @@ test("a store of a newer format is not repaired", async () => {
   await made.record("true");
   writeFileSync(join(made.directory, "store.json"), '{"format": 99}');
   expect(() => repairStore(made.project)).toThrow(/has format 99/);
+});
+
+test("a paused session is saved, although it has neither a lease nor an end", async () => {
+  const made = makeStore({ a: "a" });
+  using recorder = await enterSession(openProject(made.project), { session: "waiting" });
+  pauseRun(openProject(made.project), recorder.id);
+  writeFileSync(made.database, readFileSync(made.database).fill(0, 0, 8192));
+  expect(repairStore(made.project)).toMatchObject({ saved: [recorder.id], lost: [] });
+});
+
+test("a conversation's later runs are still found when an earlier one is lost", async () => {
+  const made = makeStore({ a: "a" });
+  const lost = await recordConversation(made.project, "talk", "victim");
+  const later = await recordConversation(made.project, "talk");
+  spoil(made.database, '"task":"victim"');
+  expect(repairStore(made.project).lost).toMatchObject([{ run_id: lost }]);
+  expect([runsOfConversation(made.project, "talk"), made.issues()]).toEqual([[later], []]);
 });

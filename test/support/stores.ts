@@ -5,6 +5,8 @@ import { brotliDecompressSync, inflateSync } from "node:zlib";
 import { listRuns, verify } from "../../adapters/index.js";
 import { openProject } from "../../adapters/system/open-project.js";
 import { storeDirectory } from "../../journal/base/location.js";
+import { enterSession } from "../../journal/recording/session.js";
+import { runsOf } from "../../journal/recording/session-runs.js";
 import { startRun } from "../../journal/recording/start.js";
 import { AGENTDIFF, makeProject } from "./project.js";
 
@@ -86,4 +88,15 @@ export function spoil(path, text) {
   const before = readFileSync(path, "latin1");
   if (!before.includes(text)) throw new Error(`${path} does not hold ${text}`);
   writeFileSync(path, before.replaceAll(text, "x".repeat(text.length)), "latin1");
+}
+
+/** Records one finished run of a Claude Code conversation, and returns its id. */
+export async function recordConversation(project, session, task?) {
+  using recorder = await enterSession(openProject(project), { integration: "claude-code", session, task });
+  return recorder.finish({ execution: "ok" }).run_id;
+}
+
+export function runsOfConversation(project, session) {
+  using store = openProject(project);
+  return runsOf(store, { integration: "claude-code", session });
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listRuns, relinkStore, rollback, verify } from "../../../adapters/index.js";
 import { AGENTDIFF, runProgram, snapshot } from "../../support/project.js";
-import { beginRun, makeStore, record } from "../../support/stores.js";
+import { beginRun, makeStore, record, recordConversation, runsOfConversation } from "../../support/stores.js";
 
 async function renamedProject(script = "echo changed > a; echo KEY=2 > .env") {
   const old = makeStore({ a: "a", b: "b", ".env": "KEY=1" });
@@ -67,4 +67,14 @@ test("a wrong root, a live run and a damaged store are refused, and nothing move
   rmSync(packs()[0]);
   expect(() => relinkStore(project, root)).toThrow(/fails verification, so nothing was merged/);
   expect([existsSync(directory), listRuns(project).length]).toEqual([true, 1]);
+});
+
+test("a conversation that went on at the new root keeps its runs from both stores", async () => {
+  const old = makeStore({ a: "a" });
+  const runs = [await recordConversation(old.project, "talk"), await recordConversation(old.project, "talk")];
+  const project = { root: join(old.base, "renamed"), home: old.store };
+  renameSync(old.root, project.root);
+  runs.push(await recordConversation(project, "talk"));
+  relinkStore(project, old.root);
+  expect([runsOfConversation(project, "talk"), verify(project).issues]).toEqual([runs, []]);
 });
