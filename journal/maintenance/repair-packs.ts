@@ -22,7 +22,7 @@ export function salvagePacks(staging: Store, former: FormerIndex): string[] {
       for (const [hash, location] of copies) {
         const isIntact = !damaged.includes(location.pack);
         if ((!isIntact && content.has(hash)) || content.verify(hash, location)) continue;
-        if (isIntact) content.index(hash, location);
+        if (isIntact) content.index.put(hash, location);
         else content.move(hash, location, "files");
       }
     });
@@ -40,7 +40,7 @@ function indexIfIntact(staging: Store, pack: string): boolean {
   if (!copies || copies.some(([hash, location]) => content.verify(hash, location))) return false;
   if (!checksumMatches(content.pathOf(pack))) return false;
   staging.commit(() => {
-    for (const [hash, location] of copies) content.index(hash, location);
+    for (const [hash, location] of copies) content.index.put(hash, location);
   });
   return true;
 }

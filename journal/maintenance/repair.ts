@@ -4,7 +4,7 @@ import { linkOrCopy, syncFolder } from "../base/durable.js";
 import { addToGroup } from "../base/groups.js";
 import { type Project, storeDirectory } from "../base/location.js";
 import { guardStore, unlessDamaged } from "../base/store-errors.js";
-import { ContentStore } from "../storage/content/content-store.js";
+import { BlobIndex } from "../storage/content/blob-index.js";
 import type { Location } from "../storage/content/pack.js";
 import { Journal } from "../storage/journal.js";
 import { Database } from "../storage/lmdb/database.js";
@@ -63,7 +63,7 @@ function isIntact(project: Project, ports: Ports): boolean {
 function rebuild(project: Project, ports: Ports, directory: string): RepairResult {
   const intact = unlessDamaged(() => readManifest(directory));
   const manifest = intact ?? salvageManifest(project, join(directory, MANIFEST));
-  const { history, index, readWhole } = readDamagedStore(directory, manifest);
+  const { history, index, readWhole } = readDamagedStore(directory);
   const { result, packs } = replaceDatabase(project, ports, manifest, (staging) => {
     const packs = salvagePacks(staging, index).map((pack) => join(directory, "packs", `${pack}.pack`));
     writeHistory(staging, history);
@@ -100,16 +100,12 @@ function salvageManifest({ home, root }: Project, path: string): Manifest {
   return { ...newManifest(home, root), former_secrets: text.match(/[0-9a-f]{64}/g) ?? [] };
 }
 
-function readDamagedStore(
-  directory: string,
-  manifest: Manifest,
-): { history: History; index: FormerIndex; readWhole: boolean } {
+function readDamagedStore(directory: string): { history: History; index: FormerIndex; readWhole: boolean } {
   const database = new Database(directory);
   const index = new Map<string, [string, Location][]>();
   const committed = unlessDamaged(() => {
     database.audit();
-    for (const blob of new ContentStore(join(directory, "packs"), database, () => manifest).indexed())
-      addToGroup(index, blob[1].pack, blob);
+    for (const blob of new BlobIndex(database).entries()) addToGroup(index, blob[1].pack, blob);
     const records = [...new Journal(database).everyRecord()];
     const found = intactEvents(records);
     return found.length === records.length ? found : undefined;

@@ -54,7 +54,7 @@ function indexPacks({ content }: Store): number {
   let blobs = 0;
   const index = (hash: string, location: Location): void => {
     if (!content.has(hash)) blobs++;
-    content.index(hash, location);
+    content.index.put(hash, location);
   };
   const lists: [string, Location][] = [];
   for (const pack of content.packs()) {

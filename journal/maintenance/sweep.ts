@@ -61,7 +61,7 @@ export function sweepPacks(
   const isUnused = ({ byRank }: PackUsage): boolean => [...byRank.keys()].every((rank) => rank >= keptRuns);
   // A chunk list leaves the index before any of its chunks does.
   const lists = uses.flatMap(({ chunked }) => chunked.filter((hash) => reachable.rankOf(hash) >= keptRuns));
-  if (lists.length > 0) store.commit(() => store.content.forget(lists));
+  if (lists.length > 0) store.commit(() => store.content.index.remove(lists));
   // What needs no copying goes first, which makes room for the rest.
   for (const packs of [...batches(due.filter(isUnused)), ...batches(due.filter((use) => !isUnused(use)))]) {
     store.commit(() => {
@@ -89,7 +89,7 @@ function moveKeptBlobs(
       if (fault) throw damaged(fault);
     }
   }
-  content.forget(expired);
+  content.index.remove(expired);
 }
 
 /** No run needs a spare copy of a blob that the index has in another pack, nor a chunk list that the index lacks. */

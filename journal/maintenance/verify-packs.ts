@@ -19,7 +19,7 @@ export function verifyPacks({ content }: Store): PackCheck {
     isChecked(content.locate(hash)?.pack) ? undefined : content.verify(hash);
 
   const lost = new Map<string, number>();
-  for (const [hash, { pack }] of content.indexed())
+  for (const [hash, { pack }] of content.index.entries())
     if (!isChecked(pack) && content.verify(hash) && content.has(hash))
       lost.set(pack, (lost.get(pack) ?? 0) + 1);
   for (const [pack, count] of lost)

@@ -17,7 +17,7 @@ export class IntactPacks {
   }
 
   /** Whether a pack, of which `bytes` more are to be checked, is known to be as it was written. */
-  vouchesFor(pack: string, bytes: number): boolean {
+  isKnownIntact(pack: string, bytes: number): boolean {
     const asked = this.#asked.get(pack) ?? { bytes: 0 };
     this.#asked.set(pack, asked);
     asked.bytes += bytes;
