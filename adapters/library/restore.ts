@@ -65,9 +65,9 @@ export async function restore(
   const subject = insideRoot(project.root, path);
   await captureOpenSessions(store);
   const moment = options.at === undefined ? beforeLastChange(store, subject) : findMoment(store, options.at);
-  const bar = whyNotRollbackable(store, moment.run);
-  if (bar)
-    throw new JournalError("refused", `Nothing can be restored from run ${moment.run.id}: ${bar}.`, {
+  const obstacle = whyNotRollbackable(store, moment.run);
+  if (obstacle)
+    throw new JournalError("refused", `Nothing can be restored from run ${moment.run.id}: ${obstacle}.`, {
       hint: "Nothing was changed.",
     });
   return store.exclusive(() => {

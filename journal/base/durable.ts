@@ -18,12 +18,7 @@ export function writeFully(fd: number, bytes: Uint8Array, position: number | nul
   }
 }
 
-/** Makes a new, renamed or removed name in `folder` survive a power cut. */
-export function syncFolder(folder: string | Buffer): void {
-  syncPath(folder);
-}
-
-/** Makes a file or a folder survive a power cut. */
+/** Makes a file survive a power cut, or the new, renamed and removed names in a folder. */
 export function syncPath(path: string | Buffer): void {
   const fd = openSync(path, "r");
   try {
@@ -45,7 +40,7 @@ export function writeAtomically(path: string, chunks: Iterable<Uint8Array>, { re
     closeSync(fd);
     rmSync(temporary, { force: true });
   }
-  syncFolder(dirname(path));
+  syncPath(dirname(path));
 }
 
 /** Hard-links a file, or copies it where the filesystem has no hard links. */

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { errnoOf, JournalError } from "../base/errors.js";
+import { sha256OfPieces } from "../base/hash.js";
 import { comparePaths, nameFromBytes, nativePath } from "../base/paths.js";
 import type { FileState } from "../events/workspace.js";
 import { isSensitivePath } from "../secrets/sensitive-paths.js";
@@ -61,7 +61,7 @@ export function readFileState(
       }
     }
     let hash: string;
-    if (!keep) hash = content.addressOf(digestOf(chunks()), options.sensitive);
+    if (!keep) hash = content.addressOf(sha256OfPieces(chunks()), options.sensitive);
     else
       hash = first.length < BLOCK_BYTES ? content.put(first, options) : content.putChunks(chunks(), options);
     if (failure) throw failure;
@@ -74,6 +74,16 @@ export function readFileState(
 /** Whether an error came from the user's tree, as opposed to the store or a fault of ours. */
 export function isTreeError(error: unknown): boolean {
   return !(error instanceof JournalError) && errnoOf(error)?.startsWith("E") === true;
+}
+
+/** Returns undefined if `read` fails on the user's tree. */
+export function unlessUnreadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!isTreeError(error)) throw error;
+    return undefined;
+  }
 }
 
 export function isGone(error: unknown): boolean {
@@ -89,10 +99,4 @@ function fill(fd: number, expected: number): Buffer {
     if (filled === expected) break;
   }
   return scratch.subarray(0, filled);
-}
-
-function digestOf(chunks: Iterable<Buffer>): string {
-  const digest = createHash("sha256");
-  for (const chunk of chunks) digest.update(chunk);
-  return digest.digest("hex");
 }

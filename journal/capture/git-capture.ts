@@ -83,7 +83,7 @@ export function repositoryIn(root: string, gitFolder: string): Repository {
   return { top: dirname(gitDir), gitDir, commonDir: gitDir };
 }
 
-/** The cache vouches for stored content, so it goes before any of that does. */
+/** The cache refers to stored content, so drop it before any of that is deleted. */
 export function dropGitCache(store: Store): void {
   removeRows(store, [CACHE]);
 }

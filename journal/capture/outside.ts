@@ -6,7 +6,7 @@ import { SIDECARS } from "../base/sqlite.js";
 import type { Rules } from "../events/run.js";
 import { scratchTest } from "../policy/scratch.js";
 import type { Store } from "../storage/store.js";
-import { isTreeError, linkTarget, listFolder, onDisk, readFileState } from "./files.js";
+import { linkTarget, listFolder, onDisk, readFileState, unlessUnreadable } from "./files.js";
 import {
   type CapturedTarget,
   FILESYSTEM_ROOT,
@@ -125,13 +125,4 @@ function entryOf({ content }: Store, path: string, stat: Stats, keep: boolean): 
   });
   const recent = (state !== undefined && Date.now() - stat.ctimeMs < COARSEST_TICK_MS) || undefined;
   return { path, stamp: stampOf(stat), state, recent };
-}
-
-function unlessUnreadable<Result>(look: () => Result): Result | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (!isTreeError(error)) throw error;
-    return undefined;
-  }
 }

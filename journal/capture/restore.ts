@@ -165,6 +165,6 @@ function whileWritable(folder: DiskPath, { mode }: Stats, act: () => void): void
   }
 }
 
-function isSuperuser(): boolean {
+export function isSuperuser(): boolean {
   return process.getuid?.() === 0;
 }

@@ -2,7 +2,7 @@ import { childPath, comparePaths } from "../base/paths.js";
 import type { Notice } from "../events/notice.js";
 import { ABSENT, type Mutation, type PathState, sameState } from "../events/workspace.js";
 import { isRepositoryPath } from "../policy/git.js";
-import { decodeEntry, type Tree, type TreeEntry } from "../storage/content/tree.js";
+import { decodeEntry, pathStateOf, type Tree, type TreeEntry } from "../storage/content/tree.js";
 
 export interface TreeDiff {
   /** A folder comes before its contents. */
@@ -61,7 +61,7 @@ export function diffTrees(read: TreeReader, before: string, after: string): Tree
       });
       return;
     }
-    const mutation = { path, before: stateOf(old), after: stateOf(current) };
+    const mutation = { path, before: pathStateOf(old), after: pathStateOf(current) };
     if (!sameState(mutation.before, mutation.after)) diff.mutations.push(mutation);
     if (!wholeRepository) compareFolders(path, treeOf(old), treeOf(current));
   };
@@ -81,7 +81,7 @@ export function stateIn(read: TreeReader, tree: string, path: string): PathState
     entry = descriptor === undefined ? undefined : decodeEntry(descriptor);
     if (!entries || entry?.kind === "unobserved") return undefined;
   }
-  return stateOf(entry);
+  return pathStateOf(entry);
 }
 
 /** The root is no entry of any tree, so a change of its mode is no mutation. */
@@ -113,10 +113,6 @@ function unobservedChange(old: TreeEntry | undefined, current: TreeEntry | undef
 
 function loss(code: string, reason: string): Omit<Notice, "path"> {
   return { code, level: "warning", reason, irreversible: true };
-}
-
-function stateOf(entry: Exclude<TreeEntry, { kind: "unobserved" }> | undefined): PathState {
-  return entry?.kind === "directory" ? { kind: "directory", mode: entry.mode } : (entry ?? ABSENT);
 }
 
 function treeOf(entry: TreeEntry | undefined): string | undefined {

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { syncFolder } from "../base/durable.js";
+import { syncPath } from "../base/durable.js";
 import { sha256 } from "../base/hash.js";
 import { type Project, storeDirectory } from "../base/location.js";
 import { withLock } from "../base/lock.js";
@@ -51,7 +51,7 @@ export function replaceDatabase<Result>(
     // A process that still has the old database open must not share a lock table with the new one.
     for (const name of [MANIFEST, "lock.mdb", "data.mdb"])
       renameSync(join(folder, name), join(directory, name));
-    syncFolder(directory);
+    syncPath(directory);
     return result;
   } finally {
     rmSync(folder, { recursive: true, force: true });

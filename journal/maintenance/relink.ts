@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { linkOrCopy, syncFolder } from "../base/durable.js";
+import { linkOrCopy, syncPath } from "../base/durable.js";
 import { JournalError } from "../base/errors.js";
 import { storeDirectory } from "../base/location.js";
 import { shellQuote } from "../base/shell-quote.js";
@@ -72,7 +72,7 @@ function move(former: Store, current: Store): void {
   const manifest = manifestOf(former);
   writeManifest(former.directory, mergeManifests({ ...manifest, root: current.project.root }, manifest));
   renameSync(former.directory, current.directory);
-  syncFolder(current.project.home);
+  syncPath(current.project.home);
 }
 
 /** The former store goes only once the current one holds all of it, so that a retry after a crash loses nothing. */
@@ -87,7 +87,7 @@ function merge(former: Store, current: Store): void {
   mkdirSync(join(current.directory, GIT_FOLDER), { recursive: true, mode: 0o700 });
   for (const name of shared.filter((name) => !existsSync(join(current.directory, name))))
     linkOrCopy(join(former.directory, name), join(current.directory, name));
-  for (const folder of [current.content.folder, join(current.directory, GIT_FOLDER)]) syncFolder(folder);
+  for (const folder of [current.content.folder, join(current.directory, GIT_FOLDER)]) syncPath(folder);
   replaceDatabase(
     current.project,
     current.ports,

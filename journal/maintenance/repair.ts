@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { linkOrCopy, syncFolder } from "../base/durable.js";
+import { linkOrCopy, syncPath } from "../base/durable.js";
 import { addToGroup } from "../base/groups.js";
 import { type Project, storeDirectory } from "../base/location.js";
 import { guardStore, unlessDamaged } from "../base/store-errors.js";
@@ -11,7 +11,7 @@ import { Database } from "../storage/lmdb/database.js";
 import { salvageRecords } from "../storage/lmdb/database-salvage.js";
 import { MANIFEST, type Manifest, newManifest, readManifest } from "../storage/manifest.js";
 import type { Ports } from "../storage/ports.js";
-import { Store } from "../storage/store.js";
+import { compactTimestamp, Store } from "../storage/store.js";
 import { runGc } from "./gc.js";
 import { type LostContent, recordLosses } from "./losses.js";
 import { intactEvents, replaceDatabase, whileLocked, writeHistory } from "./rebuild.js";
@@ -87,7 +87,7 @@ function rebuild(project: Project, ports: Ports, directory: string): RepairResul
       mode: 0o600,
       flush: true,
     });
-    syncFolder(kept_at);
+    syncPath(kept_at);
     return { result, packs };
   });
   for (const pack of packs) rmSync(pack);
@@ -120,8 +120,8 @@ function readDamagedStore(directory: string): { history: History; index: FormerI
 function setAside(directory: string, files: readonly string[]): string {
   const parent = join(directory, DAMAGED_FOLDER);
   mkdirSync(parent, { recursive: true, mode: 0o700 });
-  const folder = mkdtempSync(join(parent, `${new Date().toISOString().replaceAll(/[-:]|\.\d+/g, "")}-`));
+  const folder = mkdtempSync(join(parent, `${compactTimestamp()}-`));
   for (const file of files.filter(existsSync)) linkOrCopy(file, join(folder, basename(file)));
-  syncFolder(parent);
+  syncPath(parent);
   return folder;
 }

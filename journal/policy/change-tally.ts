@@ -95,7 +95,7 @@ function harmsSecret({ decision, change_type, policy_decision }: ScoredChange): 
   return decision === "deny" || (policy_decision?.rule === SECRET_RULE && change_type !== "created");
 }
 
-/** One upgrade changes twenty manifests in a monorepo, and is no graver for it. */
+/** One upgrade changes twenty manifests in a monorepo, and should not score higher for that. */
 function isRoutine(change: ScoredChange): boolean {
   const { path, decision } = change;
   const isUsual =

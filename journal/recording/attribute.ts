@@ -1,4 +1,4 @@
-// Gives each change since a run's last capture its authors. A path that changed hands meanwhile gets one
+// Gives each change since a run's last capture its authors. A path with several authors in turn gets one
 // change for each author, so that undoing one leaves the others' work.
 import { isDeepStrictEqual } from "node:util";
 import { addToGroup, groupBy } from "../base/groups.js";

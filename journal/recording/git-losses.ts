@@ -146,7 +146,7 @@ function isDamaged(
   return changes.some(({ kind }) => kind === "objects") && !repacked() && ports.git.isBroken(now);
 }
 
-/** Lends git the object files that the step removed, since `git gc --prune=now` may have followed the loss. */
+/** Gives git temporary copies of the object files that the step removed, since `git gc --prune=now` may have followed the loss. */
 function withOldObjects<Result>(
   store: Store,
   { before, after }: GitStep,

@@ -1,6 +1,6 @@
-import { errnoOf } from "../base/errors.js";
 import { groupBy } from "../base/groups.js";
 import { baseName, parentPath } from "../base/paths.js";
+import { unlessDamaged } from "../base/store-errors.js";
 import { type Capture, captureTree } from "../capture/capture.js";
 import { captureGit, repositoryIn } from "../capture/git-capture.js";
 import { pairRenames } from "../capture/renames.js";
@@ -228,12 +228,7 @@ function treeReader({ content }: Store, { listings }: Capture): TreeReader {
   const load: TreeReader = (hash) => {
     const listing = listings.get(hash);
     if (listing) return new Map(listing.names.map((name, slot) => [name, listing.descriptors[slot] ?? ""]));
-    try {
-      return readTree(content, hash);
-    } catch (error) {
-      if (errnoOf(error) === "damaged") return undefined;
-      throw error;
-    }
+    return unlessDamaged(() => readTree(content, hash));
   };
   return (hash) => trees.get(hash) ?? trees.set(hash, load(hash)).get(hash);
 }

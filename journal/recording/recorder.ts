@@ -110,8 +110,8 @@ export class Recorder {
   }
 
   /**
-   * Records the entry that `decide` makes of the run's openCalls, which no other process can change meanwhile.
-   * Returns what changed since the last capture, if the entry asks for one. It replays nothing.
+   * Records what `decide` makes of the run's open calls, which no other process can change meanwhile.
+   * Returns what changed since the last capture, if the recording asks for one. It replays nothing.
    */
   async step(decide: (openCalls: OpenCalls) => Recording | undefined): Promise<RecordedMutation[]> {
     return this.#step(decide);
@@ -137,7 +137,7 @@ export class Recorder {
     });
   }
 
-  /** Lets go of the lease. A run that is not finished by then is listed as interrupted. */
+  /** Releases the lease. A run that is not finished by then is listed as interrupted. */
   [Symbol.dispose](): void {
     this.#releaseLease();
     this.store.release();
@@ -147,16 +147,17 @@ export class Recorder {
     using store = this.store;
     return store.exclusive(() => {
       const { openCalls, lastCapture } = updateCheckpoint(store, this.id);
-      const entry = decide(openCalls);
+      const recording = decide(openCalls);
       // A run without a baseline has no workspace.
-      if (entry?.phase && lastCapture > 0) return this.#observe(entry, entry.phase, openCalls, lastCapture);
-      if (entry) this.#append(entry.drafts);
+      if (recording?.phase && lastCapture > 0)
+        return this.#observe(recording, recording.phase, openCalls, lastCapture);
+      if (recording) this.#append(recording.drafts);
       return [];
     });
   }
 
   #observe(
-    entry: Recording,
+    recording: Recording,
     phase: TreeCaptured["phase"],
     openCalls: OpenCalls,
     lastIndex: number,
@@ -166,25 +167,25 @@ export class Recorder {
     const last = store.journal.at(id, lastIndex);
     const since = last?.type === "tree.captured" ? last : undefined;
     const { kind } = run.started;
-    const next = entry.drafts.reduce(evolveOpenCalls, openCalls);
-    const { settled, unseen = [], refused = [] } = entry;
+    const next = recording.drafts.reduce(evolveOpenCalls, openCalls);
+    const { settled, unseen = [], refused = [] } = recording;
     // A wrapped command answers for what no call is known to have done.
     const absent = kind === "command" ? [...refused, ...unseen] : refused;
     const writers = writersOf(kind, openCalls).filter(({ step = 0 }) => !absent.includes(step));
     const { drafts, remember } = observe(store, { ...run, lastCapture: since }, this.rules, this.judge, {
       phase,
-      rehash: entry.rehash,
+      rehash: recording.rehash,
       before: { writers, begun: openCalls.begun, settled, unseen },
       writers: phase === "step" ? writersOf(kind, next) : [],
     });
     const outside = observeOutside(this, writers, unseen, drafts);
     return store.commit(() => {
       remember();
-      const events = this.#append([...drafts, ...outside, ...entry.drafts]);
+      const events = this.#append([...drafts, ...outside, ...recording.drafts]);
       const mutations = [...events.reduce(evolve, run).mutations.values()].flat();
       // In the same transaction, since no later capture would find the loss if this process died in between.
       const discards = since && mutations.length > 0 ? judgeDiscards(store, id, mutations, since) : [];
-      const later = [...discards, ...(entry.remark?.(mutations) ?? [])];
+      const later = [...discards, ...(recording.remark?.(mutations) ?? [])];
       if (later.length === 0) return mutations;
       this.#append(later);
       const revised = new Map(

@@ -1,11 +1,9 @@
-// What a rollback asks about the files of a SQLite database, on the disk and in the store.
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { sha256 } from "../base/hash.js";
+import { sha256, sha256OfPieces } from "../base/hash.js";
 import { checkpointedPages, isSqliteHeader, SIDECARS } from "../base/sqlite.js";
 import { unlessDamaged } from "../base/store-errors.js";
 import { shorten } from "../base/text.js";
-import { isTreeError, onDisk } from "../capture/files.js";
+import { onDisk, unlessUnreadable } from "../capture/files.js";
 import { ABSENT, type PathState, sameContent } from "../events/workspace.js";
 import { isSensitivePath } from "../secrets/sensitive-paths.js";
 import { lookUp } from "../storage/content/tree.js";
@@ -88,9 +86,10 @@ export class DatabaseFiles {
   #checkpointed(database: string, main: PathState, wal: PathState): string | undefined {
     const [pages, log] = [this.#read(database, main), this.#read(`${database}-wal`, wal)];
     if (!pages || !log) return undefined;
-    const digest = createHash("sha256");
-    for (const page of checkpointedPages(pages, log)) digest.update(page);
-    return this.#store.content.addressOf(digest.digest("hex"), isSensitivePath(database));
+    return this.#store.content.addressOf(
+      sha256OfPieces(checkpointedPages(pages, log)),
+      isSensitivePath(database),
+    );
   }
 
   #read(path: string, state: PathState): Buffer | undefined {
@@ -98,11 +97,6 @@ export class DatabaseFiles {
     const stored = this.#store.content.readIfIntact(state.hash);
     const current = stored ? undefined : this.#onDisk(path);
     if (typeof current !== "object" || !sameContent(current, state)) return stored;
-    try {
-      return readFileSync(onDisk(this.#root, path));
-    } catch (error) {
-      if (!isTreeError(error)) throw error;
-      return undefined;
-    }
+    return unlessUnreadable(() => readFileSync(onDisk(this.#root, path)));
   }
 }

@@ -23,8 +23,8 @@ export function plannedInGit({ backup, changes }: GitPlan): Draft[] {
 }
 
 /**
- * Carries out a durable plan for the rollback `id`, and returns it with what was done. Objects come before the refs that need them, and each write is
- * whole, so a kill leaves what a retry finishes.
+ * Carries out a durable plan for the rollback `id`, and returns it with what was done. Objects come before the refs
+ * that need them, and each write is whole, so a kill leaves what a retry finishes.
  */
 export function executeGitPlan(store: Store, id: string, plan: GitPlan, filesFailed: boolean): GitPlan {
   const failures: Pick<GitPlan, "conflicts"> = { conflicts: [] };

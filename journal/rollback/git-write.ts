@@ -1,4 +1,5 @@
 // Writes the files of git's folders. Each is built aside and renamed, so that git never reads half of one.
+
 import {
   chmodSync,
   constants,
@@ -23,6 +24,7 @@ import { nativePath, parentPath } from "../base/paths.js";
 import { onDisk } from "../capture/files.js";
 import { fileOf, type GitBackup, keptPath, readKeptFile } from "../capture/git-backup.js";
 import { statOf } from "../capture/git-walk.js";
+import { isSuperuser } from "../capture/restore.js";
 import { decodeEntry } from "../storage/content/tree.js";
 import type { Store } from "../storage/store.js";
 
@@ -134,7 +136,7 @@ function build(store: Store, staged: string, descriptor: string): void {
 
 /** When root undoes a user's run, the repository stays the user's, or git would refuse it. */
 function giveToOwner(path: string): void {
-  if (process.getuid?.() !== 0) return;
+  if (!isSuperuser()) return;
   const { uid, gid } = statSync(dirname(path));
   lchownSync(path, uid, gid);
 }

@@ -2,11 +2,18 @@
 import { JournalError } from "../base/errors.js";
 import { ancestorsOf, childPath, isWithin } from "../base/paths.js";
 import { counted } from "../base/units.js";
-import { ABSENT, type PathState } from "../events/workspace.js";
+import type { PathState } from "../events/workspace.js";
 import { resolveRun, sealedEvents } from "../run/load-run.js";
 import { foldRun, type RecordedMutation, type Run } from "../run/run.js";
 import { emptyPairing, pairEvent } from "../run/transcript.js";
-import { decodeEntry, lookUp, readTree, type TreeEntry } from "../storage/content/tree.js";
+import {
+  decodeEntry,
+  lookUp,
+  type ObservedEntry,
+  pathStateOf,
+  readTree,
+  type TreeEntry,
+} from "../storage/content/tree.js";
 import type { Store } from "../storage/store.js";
 
 const FORM = 'Write RUN:STEP, such as "latest:3". Step 0 is the start, and "end" is the end.';
@@ -84,14 +91,14 @@ function endOfStep({ id, baseline, transcript }: Run, step: number): number {
 
 /** What was at a path. Throws if it was not observed. */
 export function stateAt(store: Store, moment: Moment, path: string): PathState {
-  return moment.overrides.get(path) ?? stateOf(entryAt(store, moment, path));
+  return moment.overrides.get(path) ?? pathStateOf(entryAt(store, moment, path));
 }
 
 /** The same for a path and all that was observed below it. The root itself is left out. */
 export function statesBelow(store: Store, moment: Moment, path: string): Map<string, PathState> {
   const states = new Map<string, PathState>();
   const add = (name: string, entry: TreeEntry | undefined): void => {
-    if (name !== "" && entry?.kind !== "unobserved") states.set(name, stateOf(entry));
+    if (name !== "" && entry?.kind !== "unobserved") states.set(name, pathStateOf(entry));
     if (entry?.kind !== "directory") return;
     for (const [child, descriptor] of readTree(store.content, entry.tree))
       add(childPath(name, child), decodeEntry(descriptor));
@@ -101,21 +108,16 @@ export function statesBelow(store: Store, moment: Moment, path: string): Map<str
   return states;
 }
 
-function entryAt({ content }: Store, { run, tree }: Moment, path: string): TreeEntry | undefined {
+function entryAt({ content }: Store, { run, tree }: Moment, path: string): ObservedEntry | undefined {
   if (tree === undefined) return undefined;
   if (!content.has(tree)) throw expired(run.id);
   if (path === "") return { kind: "directory", mode: 0, tree };
   const entries = [...ancestorsOf(path), path].map((name) => lookUp(content, tree, name));
   const hidden = entries.find((entry) => entry?.kind === "unobserved");
-  if (hidden?.kind !== "unobserved") return entries.at(-1);
+  if (hidden?.kind !== "unobserved") return entries.filter((entry) => entry?.kind !== "unobserved").at(-1);
   throw new JournalError("usage", `Run ${run.id} did not capture "${path}" (${hidden.reason}).`, {
     hint: `"agentdiff inspect ${run.id}" lists what it left out.`,
   });
-}
-
-function stateOf(entry: TreeEntry | undefined): PathState {
-  if (!entry || entry.kind === "unobserved") return ABSENT;
-  return entry.kind === "directory" ? { kind: "directory", mode: entry.mode } : entry;
 }
 
 export function expired(run: string): JournalError {

@@ -5,7 +5,7 @@ import type { MutationFilter } from "../run/changes.js";
 import type { Run } from "../run/run.js";
 import type { CurrentState } from "./current-state.js";
 import { memberPaths } from "./database-files.js";
-import { databasesAmong, planDatabase } from "./plan-database.js";
+import { databasesAmong, planDatabase, tiedTo } from "./plan-database.js";
 import { rewind } from "./rewind.js";
 import type { Selection } from "./select.js";
 
@@ -107,10 +107,6 @@ function keepTogether(plan: PlanBuilder, paths: readonly string[]): void {
   const dropped = paths.find((path) => !plan.steps.has(path));
   if (dropped !== undefined)
     for (const path of paths) if (plan.steps.has(path)) refuse(plan, path, tiedTo(dropped));
-}
-
-function tiedTo(path: string): string {
-  return `it is part of one database with ${path}, which stays`;
 }
 
 function movedFrom(run: History, path: string, wanted: MutationFilter): string | undefined {

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { messageOf } from "../base/errors.js";
 import { baseName, childPath, parentPath } from "../base/paths.js";
-import { isTreeError, linkTarget, listFolder, readFileState } from "../capture/files.js";
+import { isTreeError, linkTarget, listFolder, readFileState, unlessUnreadable } from "../capture/files.js";
 import { isModeOnly, lstatInside, stagingPath } from "../capture/restore.js";
 import type { RollbackStep } from "../events/rollback.js";
 import { ABSENT, type FileState, type PathState, sameState } from "../events/workspace.js";
@@ -60,12 +60,8 @@ export class CurrentTree implements CurrentState {
   }
 
   namesIn(folder: string): string[] {
-    try {
-      return listFolder(this.root, folder).filter((name) => !this.#leftovers.has(childPath(folder, name)));
-    } catch (error) {
-      if (!isTreeError(error)) throw error;
-      return ["entries that cannot be listed"];
-    }
+    const names = unlessUnreadable(() => listFolder(this.root, folder)) ?? ["entries that cannot be listed"];
+    return names.filter((name) => !this.#leftovers.has(childPath(folder, name)));
   }
 
   faultOf({ hash }: FileState): string | undefined {

@@ -101,9 +101,9 @@ export async function rollbackTarget(store: Store, id: string): Promise<Run> {
   await captureOpenWork(store, id);
   const live = isLive(store, id);
   const run = loadRun(store, id);
-  const bar = whyNotRollbackable(store, run);
-  if (bar)
-    throw new JournalError("refused", `Run ${id} cannot be rolled back: ${bar}.`, {
+  const obstacle = whyNotRollbackable(store, run);
+  if (obstacle)
+    throw new JournalError("refused", `Run ${id} cannot be rolled back: ${obstacle}.`, {
       hint: "Nothing was changed.",
     });
   // An open conversation has its steps on record already. A command in mid-flight has nothing yet.

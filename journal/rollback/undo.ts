@@ -91,7 +91,7 @@ async function captureOpenRuns(store: Store): Promise<void> {
   const newest = newestPrompts(store, "begun").next().value?.position ?? 0;
   for (const id of leasedRuns(store)) {
     const opened = store.entry("run.opened", id);
-    // Closing a command that died long ago would lay all later work to it.
+    // Closing a command that died long ago would attribute all later work to it.
     if (opened?.data.kind === "command" && opened.position > newest && !isLive(store, id))
       await rollbackTarget(store, id);
     else await captureOpenWork(store, id);

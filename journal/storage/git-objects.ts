@@ -1,7 +1,7 @@
 // Git never changes an object file, and has compressed it already. So these are kept beside the packs, as they are.
 import { constants, copyFileSync, linkSync, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { syncFolder, syncPath } from "../base/durable.js";
+import { syncPath } from "../base/durable.js";
 import { errnoOf } from "../base/errors.js";
 
 export const GIT_FOLDER = "git";
@@ -46,7 +46,7 @@ export class GitObjectWriter {
   }
 
   finish(): void {
-    if (this.#unsynced) syncFolder(this.#folder);
+    if (this.#unsynced) syncPath(this.#folder);
   }
 }
 

@@ -7,7 +7,7 @@ import { storeFailure } from "../base/store-errors.js";
 import { type ProcessId, processIdSchema } from "../events/process.js";
 import type { Store } from "./store.js";
 
-/** Takes a run's lease for this process or for `owner`, and returns the function that lets go of it. */
+/** Takes a run's lease for this process or for `owner`, and returns the function that releases it. */
 export function takeLease(store: Store, run: string, owner?: ProcessId): () => void {
   try {
     writeFileSync(leasePath(store, run), owner ? JSON.stringify(owner) : "", { mode: 0o600 });

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { syncFolder } from "../base/durable.js";
+import { syncPath } from "../base/durable.js";
 import { errnoOf, JournalError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { damaged, guardStore, storeFailure } from "../base/store-errors.js";
@@ -59,7 +59,7 @@ export function writeManifest(directory: string, manifest: Manifest): void {
   const stored = { ...manifest, check: checkOf(manifest.secret) };
   writeFileSync(`${path}.tmp`, `${JSON.stringify(stored, null, 2)}\n`, { mode: 0o600, flush: true });
   renameSync(`${path}.tmp`, path);
-  syncFolder(directory);
+  syncPath(directory);
 }
 
 /** Gives a store the newest format. Needs the exclusive lock. */
@@ -82,7 +82,7 @@ export function createStore(directory: string, root: string): void {
     Database.create(temporary);
     writeManifest(temporary, newManifest(home, root));
     renameSync(temporary, directory);
-    syncFolder(home);
+    syncPath(home);
   } catch (error) {
     if (temporary) rmSync(temporary, { recursive: true, force: true });
     // Another process may have made the same store at the same moment.

@@ -149,7 +149,11 @@ export class Store {
 
 /** Ids sort by time, such as `20261225T085054Z-1a7831c3ed94`. */
 export function newRunId(): string {
-  return `${new Date().toISOString().replaceAll(/[-:]|\.\d+/g, "")}-${randomBytes(6).toString("hex")}`;
+  return `${compactTimestamp()}-${randomBytes(6).toString("hex")}`;
+}
+
+export function compactTimestamp(): string {
+  return new Date().toISOString().replaceAll(/[-:]|\.\d+/g, "");
 }
 
 function isOfType<Type extends StoreEventType>(

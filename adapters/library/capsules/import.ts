@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { JournalError } from "../../../journal/base/errors.js";
+import { sha256OfPieces } from "../../../journal/base/hash.js";
 import type { Project } from "../../../journal/base/location.js";
 import { foldRun } from "../../../journal/run/run.js";
 import { BLOCK_BYTES } from "../../../journal/storage/content/pack.js";
@@ -111,10 +111,7 @@ function undoes({ journal }: Store, rollback: string, run: string): boolean {
 }
 
 function isKeyed({ content }: Store, hash: string): boolean {
-  if (!content.has(hash)) return false;
-  const digest = createHash("sha256");
-  for (const chunk of content.chunks(hash)) digest.update(chunk);
-  return digest.digest("hex") !== hash;
+  return content.has(hash) && sha256OfPieces(content.stream(hash)) !== hash;
 }
 
 function putContent({ content }: Store, capsule: Capsule): number {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { closeSync, fsyncSync, openSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { syncFolder, writeFully } from "../../base/durable.js";
+import { syncPath, writeFully } from "../../base/durable.js";
 import { freeBuffer } from "../../base/free-buffer.js";
 import type { BlockEncoder } from "./encoder.js";
 import { BLOCK_BYTES, encodePosition, MAGIC, type PackPosition, uint32 } from "./pack.js";
@@ -83,7 +83,7 @@ export class PackWriter {
     fsyncSync(this.#open());
     this.#close();
     renameSync(this.#path("tmp"), this.#path("pack"));
-    syncFolder(this.#folder);
+    syncPath(this.#folder);
   }
 
   /** Removes a pack that was not finished. */

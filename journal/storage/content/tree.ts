@@ -5,13 +5,20 @@
 //   u REASON           unobserved           p HASH        a part of a large folder, without a name
 import { crc32 } from "node:zlib";
 import { nameFromBytes, nameToBytes } from "../../base/paths.js";
-import { type PathState, type UnobservedReason, unobservedReasonSchema } from "../../events/workspace.js";
+import {
+  ABSENT,
+  type PathState,
+  type UnobservedReason,
+  unobservedReasonSchema,
+} from "../../events/workspace.js";
 import type { ContentStore } from "./content-store.js";
 
 export type TreeEntry =
   | Extract<PathState, { kind: "file" | "symlink" }>
   | { kind: "directory"; mode: number; tree: string }
   | { kind: "unobserved"; reason: UnobservedReason };
+
+export type ObservedEntry = Exclude<TreeEntry, { kind: "unobserved" }>;
 
 /** A folder's descriptors by name. Equal descriptors mean equal entries, all the way down. */
 export type Tree = ReadonlyMap<string, string>;
@@ -49,6 +56,11 @@ export function decodeEntry(descriptor: string): TreeEntry {
   const mode = Number.parseInt(octal, 8);
   if (descriptor.startsWith("d")) return { kind: "directory", mode, tree: second };
   return { kind: "file", hash, size: Number(second), mode, stored: descriptor.startsWith("f") };
+}
+
+/** An entry as events name it. */
+export function pathStateOf(entry: ObservedEntry | undefined): PathState {
+  return entry?.kind === "directory" ? { kind: "directory", mode: entry.mode } : (entry ?? ABSENT);
 }
 
 /** Stores a folder whose entries are sorted by name, and returns its address. */
