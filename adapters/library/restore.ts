@@ -73,21 +73,24 @@ export async function restore(
   return store.exclusive(() => {
     const tree = currentTree(store, moment.run);
     const goals = goalsOf(store, tree, moment, subject, options.at !== undefined);
+    const databases = addDatabaseFiles(store, tree, moment, goals);
     const edited = [...goals]
+      .filter(([name]) => !databases.has(name) || holdsData(tree, name))
       .filter(([name, goal]) => holdsOwnEdits(store, moment, name, goal, tree.stateAt(name)))
       .map(([name]) => name);
-    const kept = edited.filter((name) => name !== subject);
-    for (const name of kept) goals.delete(name);
-    addDatabaseFiles(store, tree, moment, goals);
+    const togetherWith = (name: string): string[] => databases.get(name) ?? [name];
+    const kept = edited.filter((name) => !togetherWith(subject).includes(name));
+    for (const name of kept.flatMap(togetherWith)) goals.delete(name);
     const order = {
       run: moment.run,
       task: `Restore ${subject || "."}`,
       states: new Map([...goals].map(([name, to]) => [name, { to }])),
       undoes: moment.later,
       conflicts: kept.map((name) => ({ path: name, reason: OWN_EDITS })),
-      notes: edited.includes(subject)
-        ? [`this includes your own edits to ${subject}, made outside the agent's calls`]
-        : [],
+      notes:
+        edited.length > kept.length
+          ? [`this includes your own edits to ${subject}, made outside the agent's calls`]
+          : [],
     };
     return putBack(store, tree, order, { dryRun: options.dryRun });
   });
@@ -163,15 +166,29 @@ function* changesSince(store: Store, { position }: Moment, path: string): Genera
   }
 }
 
-/** A database goes back together with its logs. */
+/** A database goes back together with its logs. Returns, for each such file, all the files of its database. */
 function addDatabaseFiles(
   store: Store,
   tree: CurrentTree,
   moment: Moment,
   goals: Map<string, PathState>,
-): void {
+): Map<string, string[]> {
+  const databases = new Map<string, string[]>();
   for (const [path, goal] of new Map(goals)) {
     if (![goal, tree.stateAt(path)].some((state) => tree.databases.isSqlite(path, state))) continue;
-    for (const member of memberPaths(databasePathOf(path))) goals.set(member, stateAt(store, moment, member));
+    const members = memberPaths(databasePathOf(path));
+    for (const member of members) {
+      goals.set(member, stateAt(store, moment, member));
+      databases.set(member, members);
+    }
   }
+  return databases;
+}
+
+/** A mere query leaves a `-shm` file and an empty log. */
+function holdsData(tree: CurrentTree, member: string): boolean {
+  const state = tree.stateAt(member);
+  return (
+    !member.endsWith("-shm") && !(typeof state !== "string" && state.kind === "file" && state.size === 0)
+  );
 }

@@ -17,6 +17,7 @@ import { CurrentTree } from "./present.js";
 import type { Outcome } from "./result.js";
 import { leftByHunkUndo } from "./rewrites.js";
 import type { Selection } from "./select.js";
+import { withWholeDatabases } from "./select-database.js";
 import { storedRollbacks } from "./standing.js";
 import { undoneByState } from "./undone.js";
 
@@ -64,13 +65,14 @@ function applyJob(
 ): Outcome {
   const { run } = job;
   const inGit = planGit(store, job, dryRun ? earlier.flatMap((outcome) => outcome.git.changes) : []);
-  const selection = filesBeside(run, job.selection, inGit);
+  const selected = filesBeside(run, job.selection, inGit);
   const pruned = store.entry("run.pruned", run.id) !== undefined;
   const unfinished = openRollbacks(store, run);
   const unsettled = new Map(unfinished.flatMap((rollback) => [...rollback.unsettled]));
   const present = new CurrentTree(store, { merge: merge || leftByHunkUndo(store, run), pruned, unsettled });
   const assumed = dryRun ? earlier.flatMap(({ steps }) => steps) : [];
-  const plan = planRollback(run, selection, assumed.length > 0 ? afterSteps(present, assumed) : present);
+  const plan = planRollback(run, selected, assumed.length > 0 ? afterSteps(present, assumed) : present);
+  const selection = withWholeDatabases(run, selected, plan);
   onPlan?.(run, plan.steps, present);
   const restoresAll = plan.conflicts.length + selection.skipped.length === 0;
   const git =
@@ -93,7 +95,14 @@ function applyJob(
         conflicts: [...plan.conflicts, ...outside.conflicts],
         notes: [...plan.notes, ...outside.notes],
       }
-    : executePlan(store, run, { ...plan, git }, present, purposeOf(job, plan, earlier.at(-1)), outside);
+    : executePlan(
+        store,
+        run,
+        { ...plan, git },
+        present,
+        purposeOf({ ...job, selection: withWholeDatabases(run, job.selection, plan) }, plan, earlier.at(-1)),
+        outside,
+      );
   return {
     ...done,
     run,

@@ -173,3 +173,22 @@ test("a database that cannot be replaced keeps its log", async () => {
   const { ok } = await rollbackRun(store, run_id, { undo: "all" });
   expect([ok, project.snapshot(), project.state()]).toEqual([false, after, "ok 53"]);
 });
+
+test("a log that goes with its database is not reported as kept", () => {
+  const project = makeDatabase();
+  const { run_id } = project.agent(sql(insert(1), "pragma wal_checkpoint(truncate)", insert(2), "die"));
+  expect(project.json("rollback", run_id, "--all", "--path", "app.db").skipped).toEqual([]);
+  expect(project.cli("undo").stderr).toContain("no prompt's changes still stand");
+});
+
+test("restoring a folder keeps a database whose log holds your own commits", () => {
+  const project = makeDatabase();
+  const { run_id } = project.agent(sql(insert(1)));
+  project.sh(sql(insert(2), "die"));
+  const { conflicts, actions } = project.json("restore", ".", "--at", `${run_id}:0`);
+  expect([conflicts.map(({ path }) => path), actions]).toEqual([["app.db-wal"], []]);
+  expect(project.json("restore", "app.db", "--at", `${run_id}:0`).notes).toEqual([
+    expect.stringContaining("your own edits"),
+  ]);
+  expect(project.state()).toBe("ok 50");
+});
