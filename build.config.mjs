@@ -2,6 +2,7 @@
 // `--programs` skips the library.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -134,6 +135,10 @@ for (const stale of [onlyPrograms ? "dist/bin" : "dist", "node_modules/.cache/ag
 if (!onlyPrograms) execFileSync("node_modules/.bin/tsc", { stdio: "inherit" });
 const inputs = await Promise.all(["agentdiff", "rundiff"].map(buildProgram));
 cpSync("adapters/agents/daemon/client.sh", "dist/bin/agentdiff.sh");
+// The price table is one file for the programs and the library, a fifth of its package's size.
+const prices = createRequire(import.meta.url).resolve("@pydantic/genai-prices");
+cpSync(prices, "dist/bin/prices.cjs");
+inputs.push([prices]);
 writeFileSync("dist/bin/THIRD-PARTY-NOTICES.txt", noticesOf(inputs.flat()));
 await build({
   ...common,

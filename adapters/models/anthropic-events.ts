@@ -5,7 +5,7 @@ import { type AnswerBuilder, eventReader, tokenCount } from "./exchange.js";
 import { TransportError } from "./faults.js";
 
 export const anthropicUsage = z
-  .object({
+  .looseObject({
     input_tokens: tokenCount,
     cache_creation_input_tokens: tokenCount,
     cache_read_input_tokens: tokenCount,
@@ -45,11 +45,11 @@ export function applyAnthropicEvent(builder: AnswerBuilder, raw: unknown): strin
     builder.answer.model = event.message.model;
     builder.answer.responseId = event.message.id;
     // The output count here is a placeholder, and would pass for the real one if the stream broke.
-    builder.count(inputTokens(event.message.usage), undefined);
+    builder.count(inputTokens(event.message.usage), undefined, event.message.usage);
   }
   if (event?.type === "content_block_delta") builder.write(event.delta.text ?? "");
   if (event?.type !== "message_delta") return undefined;
-  builder.count(inputTokens(event.usage), event.usage?.output_tokens);
+  builder.count(inputTokens(event.usage), event.usage?.output_tokens, event.usage);
   const fault = EARLY_STOPS.get(event.delta.stop_reason ?? "");
   if (fault) throw new TransportError(fault, event.delta.stop_details?.explanation ?? "");
   return event.delta.stop_reason ?? undefined;

@@ -84,7 +84,7 @@ const messageStart = z.object({ type: z.literal("message_start") });
 
 function applyResult(builder: AnswerBuilder, event: z.infer<typeof resultSchema>): void {
   if (event.is_error) throw reportedError(event);
-  builder.count(inputTokens(event.usage), event.usage?.output_tokens);
+  builder.count(inputTokens(event.usage), event.usage?.output_tokens, event.usage);
   // When streaming fails the client asks again without it, and only the result has the text.
   if (builder.answer.text === "") builder.write(event.result);
   if (!builder.answer.text.includes(event.result.trim())) throw new TransportError("broken-stream");

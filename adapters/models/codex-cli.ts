@@ -44,7 +44,7 @@ const readEvent = eventReader(
     }),
     z.object({
       type: z.literal("turn.completed"),
-      usage: z.object({ input_tokens: tokenCount, output_tokens: tokenCount }).nullish(),
+      usage: z.looseObject({ input_tokens: tokenCount, output_tokens: tokenCount }).nullish(),
     }),
     z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
   ]),
@@ -90,7 +90,7 @@ async function read(builder: AnswerBuilder, stdout: AsyncIterable<string>): Prom
     }
     if (event?.type === "turn.completed") {
       finished = true;
-      builder.count(event.usage?.input_tokens, event.usage?.output_tokens);
+      builder.count(event.usage?.input_tokens, event.usage?.output_tokens, event.usage);
     }
   }
   return finished;

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { ModelAnswer, RequestPreview } from "../../cortex/provider.js";
 import { JournalError, messageOf } from "../../journal/base/errors.js";
-import type { Usage } from "../../journal/events/transcript.js";
+import { TOKEN_KINDS, type Usage } from "../../journal/events/transcript.js";
+import { usageIn, usageOf } from "../transcripts/fields.js";
 import { TransportError, toProviderError } from "./faults.js";
 import type { ProviderCall } from "./settings.js";
 
@@ -50,11 +51,12 @@ export class AnswerBuilder {
     return this.answer.text.slice(this.#earlier.length).trim() !== "";
   }
 
-  count(input: TokenCount, output: TokenCount): void {
+  /** `reported` is the provider's own object, which says how much of the input was cached. */
+  count(input: TokenCount, output: TokenCount, reported?: unknown): void {
     // Clients and gateways report zeros for counts that they lack. No real request has zero input tokens.
-    if (input) this.#usage.input = input;
+    if (input) Object.assign(this.#usage, usageOf(input, undefined, usageIn(reported)));
     if (output || (output === 0 && this.#usage.input)) this.#usage.output = output;
-    for (const key of ["input", "output"] as const) {
+    for (const key of TOKEN_KINDS) {
       const count = this.#usage[key];
       if (count !== undefined) this.answer.usage[key] = (this.#earlier.usage[key] ?? 0) + count;
     }

@@ -21,7 +21,7 @@ const responseSchema = z.object({
   id: z.string(),
   model: z.string().optional(),
   previous_response_id: z.string().nullish(),
-  usage: z.object({ input_tokens: tokenCount, output_tokens: tokenCount }).nullish(),
+  usage: z.looseObject({ input_tokens: tokenCount, output_tokens: tokenCount }).nullish(),
   incomplete_details: z.object({ reason: z.string().optional() }).nullish(),
   error: errorSchema.nullish(),
 });
@@ -107,7 +107,7 @@ function responseReader(
     builder.answer.responseId = id;
     builder.answer.model = model || builder.answer.model;
     if (event.type === "response.created") return false;
-    builder.count(usage?.input_tokens, usage?.output_tokens);
+    builder.count(usage?.input_tokens, usage?.output_tokens, usage);
     if (refused) throw new TransportError("refusal");
     if (event.type !== "response.completed") throw unfinished(event.response);
     // Ollama's Responses endpoint says "completed" even when the limit stopped the model.

@@ -35,7 +35,7 @@ const chunkSchema = z.object({
       }),
     )
     .nullish(),
-  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
+  usage: z.looseObject({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
 });
 
 export function openaiChat(call: ProviderCall): PreparedRequest {
@@ -93,7 +93,7 @@ function chatReply(builder: AnswerBuilder): {
       const { model, choices, usage } = parseReply(chunkSchema, raw);
       const { delta, finish_reason } = choices?.[0] ?? {};
       builder.answer.model = model || builder.answer.model;
-      builder.count(usage?.prompt_tokens, usage?.completion_tokens);
+      builder.count(usage?.prompt_tokens, usage?.completion_tokens, usage);
       builder.write(delta?.content || delta?.refusal || "");
       said.content += delta?.content ?? "";
       said.reasoning += delta?.reasoning_content ?? "";

@@ -1,5 +1,5 @@
 import { addToGroup } from "../../journal/base/groups.js";
-import type { TranscriptEvent, Usage } from "../../journal/events/transcript.js";
+import type { TotalUsage, TranscriptEvent } from "../../journal/events/transcript.js";
 import { Audit } from "./audit.js";
 import { Excerpts } from "./excerpts.js";
 import { jsonText } from "./json.js";
@@ -20,7 +20,7 @@ export class TranscriptBuilder {
   readonly warnings = new Warnings();
   readonly audit = new Audit(this.warnings);
   /** The usage of the run as a whole, where the format states it. */
-  total: Usage | undefined;
+  total: TotalUsage | undefined;
   private entries: Entry[] = [];
   /** What sub-agents did, by the call that started them. */
   private readonly nested = new Map<string, Entry[]>();

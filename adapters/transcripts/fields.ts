@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
-import type { Usage } from "../../journal/events/transcript.js";
+import { groupBy } from "../../journal/base/groups.js";
+import { TOKEN_KINDS, type TotalUsage, type Usage } from "../../journal/events/transcript.js";
 import type { Status } from "./builder.js";
 import { isObject, type JsonObject, jsonText } from "./json.js";
 
@@ -40,6 +41,15 @@ export function compiledOnUse<Schema extends z.ZodType>(
   };
 }
 
+const cacheDetails = z
+  .object({
+    cached_tokens: count,
+    cache_read: count,
+    cache_creation: count,
+    ephemeral_1h_input_tokens: count,
+  })
+  .optional()
+  .catch(undefined);
 const tokensSchema = compiledOnUse(
   z.object({
     input: count,
@@ -50,6 +60,16 @@ const tokensSchema = compiledOnUse(
     completion_tokens: count,
     cache_creation_input_tokens: count,
     cache_read_input_tokens: count,
+    cache_creation: cacheDetails,
+    prompt_tokens_details: cacheDetails,
+    input_tokens_details: cacheDetails,
+    input_token_details: cacheDetails,
+    cached_input: count,
+    cached_input_tokens: count,
+    cached_tokens: count,
+    cached: count,
+    cache_read_tokens: count,
+    cache_write_tokens: count,
   }),
 );
 
@@ -57,20 +77,59 @@ const tokensSchema = compiledOnUse(
 export function usageIn(value: unknown): Usage | undefined {
   if (!isObject(value)) return undefined;
   const tokens = tokensSchema.parse(value);
-  const cached = plus(tokens.cache_creation_input_tokens, tokens.cache_read_input_tokens);
+  const apart = plus(tokens.cache_creation_input_tokens, tokens.cache_read_input_tokens);
+  const details = tokens.prompt_tokens_details ?? tokens.input_tokens_details ?? tokens.input_token_details;
   return usageOf(
-    tokens.prompt_tokens ?? plus(tokens.input_tokens, cached) ?? tokens.input,
+    tokens.prompt_tokens ?? plus(tokens.input_tokens, apart) ?? tokens.input,
     tokens.completion_tokens ?? tokens.output_tokens ?? tokens.output,
+    {
+      cached_input:
+        tokens.cache_read_input_tokens ??
+        details?.cached_tokens ??
+        details?.cache_read ??
+        tokens.cached_input_tokens ??
+        tokens.cached_input ??
+        tokens.cached_tokens ??
+        tokens.cache_read_tokens ??
+        tokens.cached,
+      cache_write: tokens.cache_creation_input_tokens ?? details?.cache_creation ?? tokens.cache_write_tokens,
+      cache_write_1h: tokens.cache_creation?.ephemeral_1h_input_tokens,
+    },
   );
 }
 
-export function usageOf(input: number | undefined, output: number | undefined): Usage | undefined {
+/** The cache's counts are parts of `input`. */
+export function usageOf(
+  input: number | undefined,
+  output: number | undefined,
+  { cached_input, cache_write, cache_write_1h }: Usage = {},
+): Usage | undefined {
   if (input === undefined) return output === undefined ? undefined : { output };
-  return output === undefined ? { input } : { input, output };
+  const usage: Usage = { input };
+  if (cached_input !== undefined) usage.cached_input = cached_input;
+  if (cache_write) usage.cache_write = cache_write;
+  if (cache_write_1h) usage.cache_write_1h = cache_write_1h;
+  if (output !== undefined) usage.output = output;
+  return usage;
 }
 
-export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
-  return usageOf(plus(a?.input, b?.input), plus(a?.output, b?.output));
+/** Counts that keep their model's name when `addUsage` sums them, so that they can be priced. */
+export function ofModel(model: unknown, usage: Usage | undefined): TotalUsage | undefined {
+  return usage && typeof model === "string" && (usage.input || usage.output)
+    ? { ...usage, models: [{ model, ...usage }] }
+    : usage;
+}
+
+export function addUsage(a: TotalUsage | undefined, b: TotalUsage | undefined): TotalUsage | undefined {
+  const sum = sumOf(a, b);
+  const shares = groupBy([...(a?.models ?? []), ...(b?.models ?? [])], ({ model }) => model);
+  const models = [...shares].map(([model, [first, second]]) => ({ model, ...sumOf(first, second) }));
+  return sum && models.length > 0 ? { ...sum, models } : sum;
+}
+
+function sumOf(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
+  const sum: Usage = Object.fromEntries(TOKEN_KINDS.map((kind) => [kind, plus(a?.[kind], b?.[kind])]));
+  return usageOf(sum.input, sum.output, sum);
 }
 
 export function plus(a: number | undefined, b: number | undefined): number | undefined {

@@ -22,3 +22,8 @@ export function namesOf(names: readonly string[], most = 3): string {
   const rest = names.length - most;
   return rest > 1 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
 }
+
+/** Such as `$12.40` or `$0.0031`. */
+export function formatCost(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+}

@@ -16,9 +16,23 @@ export const usageSchema = z.object({
   input: z.number().nonnegative().optional(),
   /** The part of `input` that was read from a cache. */
   cached_input: z.number().nonnegative().optional(),
+  /** The part of `input` that was written to a cache, which costs more. */
+  cache_write: z.number().nonnegative().optional(),
+  /** The part of `cache_write` that is kept for an hour, which costs more again. */
+  cache_write_1h: z.number().nonnegative().optional(),
   output: z.number().nonnegative().optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
+export const TOKEN_KINDS = usageSchema.keyof().options;
+
+const modelUsageSchema = usageSchema.extend({ model: z.string() });
+export type ModelUsage = z.infer<typeof modelUsageSchema>;
+
+const totalUsageSchema = usageSchema.extend({
+  /** Each model's share, as far as it is known. */
+  models: z.array(modelUsageSchema).optional(),
+});
+export type TotalUsage = z.infer<typeof totalUsageSchema>;
 
 const surfaceSchema = z.object({
   hosts: z.array(z.string()),
@@ -59,7 +73,7 @@ export const transcriptEvents = {
     parent_call: z.string().optional(),
   }),
   /** The run's usage as a whole. The last one replaces the sum over its messages. */
-  "usage.reported": usageSchema,
+  "usage.reported": totalUsageSchema,
   /** A step. Steps are numbered from 1 in the order of these events. */
   "tool.requested": z.object({
     call_id: z.string(),

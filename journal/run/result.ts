@@ -5,13 +5,13 @@ import type { Execution, RunFinished, RunKind } from "../events/run.js";
 import type { BlastRadius, LimitViolation } from "../events/score.js";
 import { assess, type Warning, warningsOf } from "./assess.js";
 import { byTheRun, type Change, changesOf, type ResultChange } from "./changes.js";
+import { costOf, modelsOf, tokensOf } from "./cost.js";
 import type { Labels } from "./labels.js";
 import { type Loss, lossesOf } from "./losses.js";
 import { evolveOpenCalls, NO_OPEN_CALLS, writersOf } from "./open-calls.js";
 import { describeMoves } from "./ref-moves.js";
 import type { Run } from "./run.js";
 import { changesIn, emptyScorecard, type Scorecard, updateScorecard } from "./scorecard.js";
-import { usageOf } from "./transcript.js";
 
 /** How a run stands: its execution and its verdict in one word. */
 export type RunStatus = "running" | Exclude<Execution, "ok"> | "denied" | "review" | "passed";
@@ -36,8 +36,9 @@ export interface RunResult {
   observation_warnings: Warning[];
   notes: string[];
   blast_radius: BlastRadius;
-  /** The tokens that the agent reported, each null if unknown. No price is known, so `cost_usd` is null. */
+  /** The tokens that the agent reported, and an estimate of their price. Each is null if unknown. */
   usage: Record<"input" | "cached_input" | "output" | "cost_usd", number | null>;
+  models: string[];
   /** The paths that a rollback left as they were. Only a rollback that met some has the key. */
   conflicts?: Conflict[];
   runtime: Runtime | null;
@@ -58,6 +59,7 @@ export interface Runtime {
 /** `live` says whether the run's recorder is still there, which no event can. `card` is as for `assess`. */
 export function resultOf(run: Run, live: boolean, card: Scorecard = emptyScorecard()): RunResult {
   const changes = changesIn(updateScorecard(card, run));
+  const { input = null, cached_input = null, output = null } = tokensOf(run);
   const outcome = run.finished ?? assess(run, card);
   return {
     run_id: run.id,
@@ -76,7 +78,8 @@ export function resultOf(run: Run, live: boolean, card: Scorecard = emptyScoreca
     observation_warnings: warningsOf(run, card),
     notes: [...uncaptured(run, live), ...notesOf(run)],
     blast_radius: outcome.blast_radius,
-    usage: { input: null, cached_input: null, output: null, cost_usd: null, ...usageOf(run.transcript) },
+    usage: { input, cached_input, output, cost_usd: costOf(run) },
+    models: modelsOf(run),
     ...(run.conflicts.length > 0 && { conflicts: [...run.conflicts] }),
     runtime: runtimeOf(run),
     execution_error: run.finished?.error ?? null,

@@ -62,6 +62,8 @@ export interface Run {
   git: RecordedGit[];
   overlaps: Set<string>;
   transcript: (TranscriptEvent & JournalEvent)[];
+  /** Of a question. */
+  answers: EventOf<"answer.settled">[];
   prompts: Prompts;
   /** Whether it waits to be resumed. Null if no event has said. */
   paused: boolean | null;
@@ -124,6 +126,7 @@ export function startOf(event: JournalEvent): Run {
     git: [],
     overlaps: new Set(),
     transcript: [],
+    answers: [],
     prompts: noPrompts(),
     unsettled: new Map(),
     undoes: undefined,
@@ -187,6 +190,9 @@ export function evolve(run: Run, event: JournalEvent): Run {
       break;
     case "rollback.settled":
       settle(run, event.data);
+      break;
+    case "answer.settled":
+      run.answers.push(event);
       break;
     case "run.paused":
     case "run.resumed":

@@ -1,5 +1,11 @@
 import { addToGroup } from "../base/groups.js";
-import type { Payload, Surface, TranscriptEvent, Usage } from "../events/transcript.js";
+import {
+  type Payload,
+  type Surface,
+  TOKEN_KINDS,
+  type TranscriptEvent,
+  type Usage,
+} from "../events/transcript.js";
 
 type DataOf<Type> = Extract<TranscriptEvent, { type: Type }>["data"];
 
@@ -146,7 +152,7 @@ export function usageOf(events: readonly TranscriptEvent[]): Usage {
     type === "message.recorded" && data.role === "assistant" ? data : [],
   );
   const total: Usage = {};
-  for (const side of ["input", "cached_input", "output"] as const) {
+  for (const side of TOKEN_KINDS) {
     const counts = responses.map(({ usage }) => usage?.[side]).filter((count) => count !== undefined);
     const count =
       reported[side] ?? (counts.length > 0 ? counts.reduce((sum, next) => sum + next) : undefined);

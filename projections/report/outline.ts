@@ -20,7 +20,7 @@ import { type UndoCommand, undoCommands } from "./undo-commands.js";
 
 /** Plain JSON. Its strings are masked recorded text, and not yet escaped. */
 export interface RunOutline
-  extends Pick<RunResult, "run_id" | "kind" | "status" | "usage" | "blast_radius" | "losses"> {
+  extends Pick<RunResult, "run_id" | "kind" | "status" | "usage" | "models" | "blast_radius" | "losses"> {
   /** It is not sealed, so it may still grow. */
   open: boolean;
   headline: Headline;
@@ -28,7 +28,6 @@ export interface RunOutline
   project: string;
   root: string;
   agent: string | undefined;
-  models: string[];
   command: string | undefined;
   started_at: string;
   seconds: number | undefined;
@@ -51,7 +50,6 @@ export interface OutlineState {
   card: Scorecard;
   /** The blast radius after each step, where a result came before the next step began. */
   scores: number[];
-  models: Set<string>;
   /** Rows by what they were made from. They hold for as long as the progress stays the same. */
   rows?: { progress: Progress; files: WeakMap<Change, FileRow>; steps: WeakMap<Step, StepRow> };
 }
@@ -64,13 +62,11 @@ export const outlineProjection: Projection<OutlineState, OutlineState> = {
     table: stepsProjection.start(first),
     card: emptyScorecard(),
     scores: [],
-    models: new Set(),
   }),
   evolve(state, event) {
     const { run } = stepsProjection.evolve(state.table, event);
     if (event.type === "tool.returned")
       state.scores[run.prompts.calls.begun] = assess(run, state.card).blast_radius.score;
-    if (event.type === "message.recorded" && event.data.model) state.models.add(event.data.model);
     return state;
   },
   output: (state) => state,
@@ -103,7 +99,7 @@ export function outlineOf(state: OutlineState, facts: OutlineFacts): RunOutline 
     project: baseName(root),
     root,
     agent: integration,
-    models: [...state.models],
+    models: result.models,
     command: command ? shellQuote(command) : undefined,
     started_at: run.created_at,
     seconds: kind !== "import" && elapsed >= 0 ? elapsed : undefined,

@@ -3,8 +3,7 @@ import { messageOf } from "../../../journal/base/errors.js";
 import { isObject, jsonText } from "../../../journal/base/exact-json.js";
 import type { EventData } from "../../../journal/events/catalog.js";
 import type { CallResult } from "../../../journal/recording/calls.js";
-import { anything, label, partText } from "../../transcripts/fields.js";
-import { usageWithCache } from "../sdk/model-api.js";
+import { anything, label, partText, usageIn } from "../../transcripts/fields.js";
 import { valueText } from "../sdk/value-text.js";
 
 export type ToolOutcome = Pick<CallResult, "status" | "result">;
@@ -77,7 +76,7 @@ export function promptsIn(messages: readonly Message[]): Message[] {
 }
 
 export function replyOf(message: Message, reported?: unknown): ModelReply {
-  const usage = usageWithCache(message.usage_metadata) ?? usageWithCache(reported);
+  const usage = usageIn(message.usage_metadata) ?? usageIn(reported);
   const { model_name, model } = message.response_metadata ?? {};
   // Some providers fill in zeros when the server reported nothing. No real call reads zero tokens.
   return { message, usage: usage?.input || usage?.output ? usage : undefined, model: model_name ?? model };

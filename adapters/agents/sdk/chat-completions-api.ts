@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../journal/base/exact-json.js";
-import { anything, count, label } from "../../transcripts/fields.js";
-import { type HttpApi, listOf, type ModelReply, proseOf, roleOf, usageWithCache } from "./model-api.js";
+import { anything, count, label, usageIn } from "../../transcripts/fields.js";
+import { type HttpApi, listOf, type ModelReply, proseOf, roleOf } from "./model-api.js";
 
 const messagesSchema = listOf(z.object({ role: label, content: anything, tool_call_id: label }));
 
@@ -36,7 +36,7 @@ export const CHAT_COMPLETIONS: HttpApi = {
     const { id, model, usage, choices } = frameSchema.parse(frame);
     reply.id ||= id;
     reply.model ||= model;
-    reply.usage = usageWithCache(usage) ?? reply.usage;
+    reply.usage = usageIn(usage) ?? reply.usage;
     const choice = choices.find(({ index }) => !index);
     const part = choice?.message ?? choice?.delta;
     reply.text += proseOf(part?.content ?? part?.refusal);

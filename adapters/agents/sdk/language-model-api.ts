@@ -29,7 +29,7 @@ const endSchema = z.object({
   finishReason: optional(z.object({ unified: label })),
   usage: optional(
     z.object({
-      inputTokens: z.object({ total: count, cacheRead: count }),
+      inputTokens: z.object({ total: count, cacheRead: count, cacheWrite: count }),
       outputTokens: z.object({ total: count }),
     }),
   ),
@@ -69,6 +69,7 @@ export const LANGUAGE_MODEL: ModelApi = {
       reply.usage = {
         input: inputTokens.total,
         cached_input: inputTokens.cacheRead,
+        cache_write: inputTokens.cacheWrite || undefined,
         output: outputTokens.total,
       };
     }
@@ -124,6 +125,6 @@ function callsOf({ calls }: ModelReply): JsonObject[] {
 }
 
 function endOf({ stop, usage }: ModelReply): JsonObject {
-  const inputTokens = { total: usage?.input, cacheRead: usage?.cached_input };
+  const inputTokens = { total: usage?.input, cacheRead: usage?.cached_input, cacheWrite: usage?.cache_write };
   return { finishReason: { unified: stop }, usage: { inputTokens, outputTokens: { total: usage?.output } } };
 }

@@ -2,16 +2,8 @@
 import * as z from "zod";
 import { isObject, type JsonObject, jsonText } from "../../../journal/base/exact-json.js";
 import { parseArguments } from "../../../journal/policy/tool-effects/tools.js";
-import { anything, label } from "../../transcripts/fields.js";
-import {
-  type HttpApi,
-  listOf,
-  type ModelReply,
-  proseOf,
-  type RequestItem,
-  roleOf,
-  usageWithCache,
-} from "./model-api.js";
+import { anything, label, usageIn } from "../../transcripts/fields.js";
+import { type HttpApi, listOf, type ModelReply, proseOf, type RequestItem, roleOf } from "./model-api.js";
 import { valueText } from "./value-text.js";
 
 const blockSchema = z.object({
@@ -67,7 +59,7 @@ export const MESSAGES: HttpApi = {
       reply.stop = delta?.stop_reason;
       // Its counts replace the first ones, but input that it gives without the cache's share is not the whole.
       const isWhole = isObject(usage) && (usage.cache_read_input_tokens != null || !reply.usage?.input);
-      const later = usageWithCache(usage);
+      const later = usageIn(usage);
       if (later) reply.usage = { ...reply.usage, ...(isWhole ? later : { output: later.output }) };
     }
     const [call, pieces] = [reply.calls.at(-1), streaming.get(reply)];
@@ -130,7 +122,7 @@ function readMessage(
   reply: ModelReply,
   { id, model, content, stop_reason, usage }: z.infer<typeof messageSchema>,
 ): void {
-  Object.assign(reply, { id, model, stop: stop_reason, usage: usageWithCache(usage) });
+  Object.assign(reply, { id, model, stop: stop_reason, usage: usageIn(usage) });
   for (const block of content) addBlock(reply, block);
 }
 
@@ -143,7 +135,7 @@ function addBlock(
 }
 
 function messageOf({ id, model, text, calls, stop, usage = {} }: ModelReply): JsonObject {
-  const { input = 0, output = 0, cached_input } = usage;
+  const { input = 0, output = 0, cached_input, cache_write } = usage;
   const content = [
     ...(text === "" ? [] : [{ type: "text", text }]),
     ...calls.map((call) => ({
@@ -154,7 +146,8 @@ function messageOf({ id, model, text, calls, stop, usage = {} }: ModelReply): Js
     })),
   ];
   const counts = {
-    input_tokens: input - (cached_input ?? 0),
+    input_tokens: input - (cached_input ?? 0) - (cache_write ?? 0),
+    cache_creation_input_tokens: cache_write,
     cache_read_input_tokens: cached_input,
     output_tokens: output,
   };

@@ -1,8 +1,8 @@
 // What the providers' APIs have in common.
 import * as z from "zod";
-import { isObject, type JsonObject, jsonText } from "../../../journal/base/exact-json.js";
+import { type JsonObject, jsonText } from "../../../journal/base/exact-json.js";
 import type { Usage } from "../../../journal/events/transcript.js";
-import { count, partText, usageIn } from "../../transcripts/fields.js";
+import { partText } from "../../transcripts/fields.js";
 
 /** A message of a request, or a tool's result. */
 export interface RequestItem {
@@ -65,23 +65,4 @@ export function proseOf(content: unknown): string {
 /** A list whose absence, or wrong type, must not fail the application's request. */
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> {
   return z.array(item).catch([]);
-}
-
-const detailsSchema = z.object({ cached_tokens: count }).optional().catch(undefined);
-const cacheSchema = z.object({
-  cache_read_input_tokens: count,
-  prompt_tokens_details: detailsSchema,
-  input_tokens_details: detailsSchema,
-  input_token_details: z.object({ cache_read: count }).optional().catch(undefined),
-});
-
-/** Reads Anthropic's, OpenAI's and LangChain's counts. */
-export function usageWithCache(value: unknown): Usage | undefined {
-  if (!isObject(value)) return undefined;
-  const cache = cacheSchema.parse(value);
-  const cached_input =
-    cache.cache_read_input_tokens ??
-    cache.input_token_details?.cache_read ??
-    (cache.prompt_tokens_details ?? cache.input_tokens_details)?.cached_tokens;
-  return cached_input === undefined ? usageIn(value) : { ...usageIn(value), cached_input };
 }

@@ -1,15 +1,7 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../journal/base/exact-json.js";
-import { anything, label } from "../../transcripts/fields.js";
-import {
-  type HttpApi,
-  listOf,
-  type ModelReply,
-  proseOf,
-  type RequestItem,
-  roleOf,
-  usageWithCache,
-} from "./model-api.js";
+import { anything, label, usageIn } from "../../transcripts/fields.js";
+import { type HttpApi, listOf, type ModelReply, proseOf, type RequestItem, roleOf } from "./model-api.js";
 import { valueText } from "./value-text.js";
 
 const itemSchema = z.object({
@@ -129,7 +121,7 @@ function readResponse(
       name: call.name ?? call.type?.replace(/_call$/, "") ?? "",
       args: call.arguments ?? call.input ?? valueText(call.action ?? call.operation),
     }));
-  Object.assign(reply, { id, model, text, calls, usage: usageWithCache(usage), stop: status ?? "completed" });
+  Object.assign(reply, { id, model, text, calls, usage: usageIn(usage), stop: status ?? "completed" });
 }
 
 function responseOf(reply: ModelReply): JsonObject {

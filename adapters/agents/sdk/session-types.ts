@@ -28,8 +28,8 @@ export interface SessionMessage {
   role: "system" | "user" | "assistant";
   content: string;
   model?: string | undefined;
-  /** Token counts. `cached_input` is the part of `input` that was read from a cache. */
-  usage?: { input?: number; cached_input?: number; output?: number } | undefined;
+  /** Token counts. `cached_input` is the part of `input` that was read from a cache, and `cache_write` the part written to one. */
+  usage?: { input?: number; cached_input?: number; cache_write?: number; output?: number } | undefined;
 }
 
 /** A tool call that is about to run. */

@@ -29,7 +29,10 @@ export const amp: Reader = {
         if (!turn || !isObject(record.usage)) return;
         const usage = usageSchema.parse(record.usage);
         const cached = plus(usage.cacheCreationInputTokens, usage.cacheReadInputTokens);
-        turn.usage = usageOf(usage.totalInputTokens ?? plus(usage.inputTokens, cached), usage.outputTokens);
+        turn.usage = usageOf(usage.totalInputTokens ?? plus(usage.inputTokens, cached), usage.outputTokens, {
+          cached_input: usage.cacheReadInputTokens,
+          cache_write: usage.cacheCreationInputTokens,
+        });
         turn.model = usage.model;
       },
     };

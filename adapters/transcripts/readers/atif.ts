@@ -11,7 +11,7 @@ import { quoted } from "../warnings.js";
 const trajectorySchema = z.object({
   steps: z.array(z.unknown()),
   final_metrics: z
-    .object({ total_prompt_tokens: count, total_completion_tokens: count })
+    .object({ total_prompt_tokens: count, total_completion_tokens: count, total_cached_tokens: count })
     .nullish()
     .catch(undefined),
   subagent_trajectories: anything,
@@ -52,7 +52,9 @@ class Trajectories implements Reading {
     builder.warnings.each("a step", steps, (step) => this.readStep(stepSchema.parse(step), parent));
     if (continued_trajectory_ref)
       this.links.push({ ...referenceSchema.parse({ trajectory_path: continued_trajectory_ref }), parent });
-    const total = usageOf(final_metrics?.total_prompt_tokens, final_metrics?.total_completion_tokens);
+    const total = usageOf(final_metrics?.total_prompt_tokens, final_metrics?.total_completion_tokens, {
+      cached_input: final_metrics?.total_cached_tokens,
+    });
     if (parent === undefined) builder.total = addUsage(builder.total, total);
   }
 

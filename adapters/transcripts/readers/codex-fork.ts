@@ -50,7 +50,7 @@ export function inheritedUsage(copied: JsonObject[], own: JsonObject[]): Usage |
 export function usageSince(before: Usage | undefined, total: Usage | undefined): Usage | undefined {
   const since = (key: keyof Usage): number | undefined =>
     total?.[key] && Math.max(0, total[key] - (before?.[key] ?? 0));
-  return usageOf(since("input"), since("output"));
+  return usageOf(since("input"), since("output"), { cached_input: since("cached_input") });
 }
 
 /** A version 7 UUID begins with the time at which it was made. */

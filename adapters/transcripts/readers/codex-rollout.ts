@@ -7,6 +7,7 @@ import {
   commandResult,
   label,
   object,
+  ofModel,
   partText,
   resultText,
   usageIn,
@@ -96,7 +97,7 @@ class Rollout {
       this.inherited = inheritedUsage(copied, own);
       builder.warnings.each("a record", own, (record) => this.readOwn(record));
     }
-    builder.total = addUsage(builder.total, usageSince(this.inherited, this.total));
+    builder.total = addUsage(builder.total, ofModel(this.model, usageSince(this.inherited, this.total)));
   }
 
   private readOwn(record: JsonObject): void {

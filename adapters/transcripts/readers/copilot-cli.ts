@@ -9,6 +9,7 @@ import {
   label,
   list,
   object,
+  ofModel,
   resultText,
   usageOf,
 } from "../fields.js";
@@ -22,7 +23,11 @@ const messageSchema = z.object({ content: anything, toolRequests: list, model: l
 const requestSchema = z.object({ toolCallId: id, name: z.string(), arguments: anything });
 const startSchema = z.object({ toolCallId: id, toolName: z.string(), arguments: anything });
 const endSchema = z.object({ toolCallId: id, success: anything, result: anything, error: anything });
-const metricsSchema = z.object({ usage: z.object({ inputTokens: count, outputTokens: count }).optional() });
+const metricsSchema = z.object({
+  usage: z
+    .object({ inputTokens: count, outputTokens: count, cacheReadTokens: count, cacheWriteTokens: count })
+    .optional(),
+});
 
 const OWN_TYPE = /^(session\.(start|resume)|(user|assistant)\.message|tool\.execution_(start|complete))$/;
 /** Each release adds events to these families. */
@@ -78,9 +83,13 @@ export const copilotCli: Reader = {
 };
 
 function addTotals(builder: TranscriptBuilder, { modelMetrics }: JsonObject): void {
-  for (const metrics of Object.values(isObject(modelMetrics) ? modelMetrics : {})) {
+  for (const [model, metrics] of Object.entries(isObject(modelMetrics) ? modelMetrics : {})) {
     const { usage } = metricsSchema.parse(metrics);
-    builder.total = addUsage(builder.total, usageOf(usage?.inputTokens, usage?.outputTokens));
+    const cache = { cached_input: usage?.cacheReadTokens, cache_write: usage?.cacheWriteTokens };
+    builder.total = addUsage(
+      builder.total,
+      ofModel(model, usageOf(usage?.inputTokens, usage?.outputTokens, cache)),
+    );
   }
 }
 

@@ -7,7 +7,7 @@ import type { Reader, Reading } from "../reader.js";
 import type { Call, Turn } from "../turn.js";
 import { unknownType } from "../warnings.js";
 
-const tokensSchema = z.object({ input: count, output: count, thoughts: count });
+const tokensSchema = z.object({ input: count, output: count, thoughts: count, cached: count });
 const messageSchema = z.object({
   id,
   type: z.string(),
@@ -91,7 +91,9 @@ class GeminiLog implements Reading {
       turn.model = message.model;
       // Other providers count reasoning as output.
       if (message.tokens)
-        turn.usage = usageOf(message.tokens.input, plus(message.tokens.output, message.tokens.thoughts));
+        turn.usage = usageOf(message.tokens.input, plus(message.tokens.output, message.tokens.thoughts), {
+          cached_input: message.tokens.cached,
+        });
       let position = 0;
       builder.warnings.each("a tool call", message.toolCalls, (item) =>
         this.readCall(item, position++, turn, calls),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { anything, id, label, resultText, usageIn } from "../fields.js";
+import { anything, id, label, ofModel, resultText, usageIn } from "../fields.js";
 import { isObject } from "../json.js";
 import type { Reader } from "../reader.js";
 import { quoted, unknownType } from "../warnings.js";
@@ -14,29 +14,33 @@ export const geminiStream: Reader = {
     (record.type === "init" && "session_id" in record) ||
     ((record.type === "tool_use" || record.type === "tool_result") && "tool_id" in record),
   isLog: true,
-  open: (builder) => ({
-    read(record) {
-      if (record.type === "message") {
-        const { role, content } = messageSchema.parse(record);
-        if (role === "user") builder.prompt("user", content);
-        else {
-          const { texts } = builder.openTurn();
-          texts[0] = (texts[0] ?? "") + content;
-        }
-      } else if (record.type === "tool_use") {
-        const use = useSchema.parse(record);
-        builder.call(builder.openTurn(), use.tool_id, use.tool_name, use.parameters);
-      } else if (record.type === "tool_result") {
-        const { tool_id, status, output, error } = resultSchema.parse(record);
-        builder.result(
-          tool_id,
-          resultText(output ?? (isObject(error) ? error.message : error)),
-          status === "error" ? "error" : "ok",
-        );
-      } else if (record.type === "result") builder.total = usageIn(record.stats);
-      else if (record.type === "error")
-        builder.warnings.add(`Gemini reported an error: ${quoted(record.message)}`);
-      else if (record.type !== "init") throw unknownType(record.type);
-    },
-  }),
+  open(builder) {
+    let model: unknown;
+    return {
+      read(record) {
+        if (record.type === "message") {
+          const { role, content } = messageSchema.parse(record);
+          if (role === "user") builder.prompt("user", content);
+          else {
+            const { texts } = builder.openTurn();
+            texts[0] = (texts[0] ?? "") + content;
+          }
+        } else if (record.type === "tool_use") {
+          const use = useSchema.parse(record);
+          builder.call(builder.openTurn(), use.tool_id, use.tool_name, use.parameters);
+        } else if (record.type === "tool_result") {
+          const { tool_id, status, output, error } = resultSchema.parse(record);
+          builder.result(
+            tool_id,
+            resultText(output ?? (isObject(error) ? error.message : error)),
+            status === "error" ? "error" : "ok",
+          );
+        } else if (record.type === "result") builder.total = ofModel(model, usageIn(record.stats));
+        else if (record.type === "error")
+          builder.warnings.add(`Gemini reported an error: ${quoted(record.message)}`);
+        else if (record.type === "init") model = record.model;
+        else throw unknownType(record.type);
+      },
+    };
+  },
 };

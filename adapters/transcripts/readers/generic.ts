@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { TranscriptBuilder } from "../builder.js";
-import { addUsage, anything, compiledOnUse, id, label, resultText, usageIn } from "../fields.js";
+import { addUsage, anything, compiledOnUse, id, label, ofModel, resultText, usageIn } from "../fields.js";
 import type { JsonObject } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
@@ -74,7 +74,7 @@ export const generic: Reader = {
         else if (type !== "usage") throw unknownType(type);
         builder.total = addUsage(
           builder.total,
-          usageIn(record.usage ?? (type === "usage" ? record : undefined)),
+          ofModel(record.model, usageIn(record.usage ?? (type === "usage" ? record : undefined))),
         );
       },
     };

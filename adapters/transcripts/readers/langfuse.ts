@@ -134,5 +134,8 @@ function usageIn({ usageDetails, usage }: Observation): Usage | undefined {
     counts
       .filter(([name]) => names.test(name))
       .reduce<number | undefined>((total, [, value]) => plus(total, count.parse(value)), undefined);
-  return usageOf(sum(/^input|^cache_.*input|^prompt_tokens$/), sum(/^output|^completion_tokens$/));
+  return usageOf(sum(/^input|^cache_.*input|^prompt_tokens$/), sum(/^output|^completion_tokens$/), {
+    cached_input: sum(/cache_read|^input_cached/),
+    cache_write: sum(/^(?:input_)?cache_creation/),
+  });
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Status, TranscriptBuilder } from "../builder.js";
-import { addUsage, anything, id, label, object, resultText, usageIn } from "../fields.js";
+import { addUsage, anything, id, label, object, ofModel, resultText, usageIn } from "../fields.js";
 import { type JsonObject, objectsIn } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";
@@ -93,7 +93,7 @@ function readResponse(builder: TranscriptBuilder, record: JsonObject): void {
   else if (Array.isArray(input)) builder.warnings.each("an item", input, read);
   builder.endTurn();
   builder.warnings.each("an item", output, read);
-  builder.total = addUsage(builder.total, usageIn(usage));
+  builder.total = addUsage(builder.total, ofModel(record.model, usageIn(usage)));
 }
 
 /** A built-in tool is named by its item's type. Whatever is neither bookkeeping nor outcome is its arguments. */

@@ -47,7 +47,10 @@ function readMessage(builder: TranscriptBuilder, record: JsonObject): void {
     return;
   }
   const { input, output, reasoning, cache } = info.tokens ?? {};
-  const usage = usageOf(plus(input, plus(cache?.read, cache?.write)), plus(output, reasoning));
+  const usage = usageOf(plus(input, plus(cache?.read, cache?.write)), plus(output, reasoning), {
+    cached_input: cache?.read,
+    cache_write: cache?.write,
+  });
   const turn = builder.turn(messageText(builder, prose), { usage, model: info.modelID });
   const tools = parts.filter(({ type }) => type === "tool");
   builder.warnings.each("a tool call", tools, (part) => readTool(builder, turn, part));

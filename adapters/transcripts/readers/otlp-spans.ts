@@ -87,7 +87,10 @@ function modelRequest(attributes: JsonObject): ModelRequest {
   return {
     kind: "model",
     model: label.parse(attributes["gen_ai.response.model"] ?? attributes["gen_ai.request.model"]),
-    usage: usageOf(tokens("input_tokens", "prompt_tokens"), tokens("output_tokens", "completion_tokens")),
+    usage: usageOf(tokens("input_tokens", "prompt_tokens"), tokens("output_tokens", "completion_tokens"), {
+      cached_input: tokens("cache_read.input_tokens", "cache_read_input_tokens"),
+      cache_write: tokens("cache_creation.input_tokens", "cache_creation_input_tokens"),
+    }),
     input: inputOf(attributes),
     output: outputOf(attributes),
   };

@@ -45,7 +45,11 @@ function readMessage(builder: TranscriptBuilder, value: unknown): void {
     const calls = new Set<unknown>(objectsIn(content).filter(({ type }) => type === "toolCall"));
     const prose = Array.isArray(content) ? content.filter((part) => !calls.has(part)) : content;
     const input = plus(usage?.input, plus(usage?.cacheRead, usage?.cacheWrite));
-    const turn = builder.turn(messageText(builder, prose), { usage: usageOf(input, usage?.output), model });
+    const cache = { cached_input: usage?.cacheRead, cache_write: usage?.cacheWrite };
+    const turn = builder.turn(messageText(builder, prose), {
+      usage: usageOf(input, usage?.output, cache),
+      model,
+    });
     builder.warnings.each("a tool call", [...calls], (block) => {
       const call = callSchema.parse(block);
       builder.call(turn, call.id, call.name, call.arguments);

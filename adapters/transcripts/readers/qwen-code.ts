@@ -9,7 +9,9 @@ import { functionOutcome } from "./gemini-cli.js";
 const lineSchema = z.object({
   message: z.object({ parts: z.array(object) }),
   model: label,
-  usageMetadata: z.object({ promptTokenCount: count, candidatesTokenCount: count }).nullish(),
+  usageMetadata: z
+    .object({ promptTokenCount: count, candidatesTokenCount: count, cachedContentTokenCount: count })
+    .nullish(),
   toolCallResult: z.object({ callId: id, status: label }).nullish(),
 });
 const callSchema = z.object({ id, name: z.string(), args: anything });
@@ -47,7 +49,9 @@ function readMessage(builder: TranscriptBuilder, record: JsonObject): void {
     // Here the count of candidates includes the thoughts.
     const turn = builder.turn(text, {
       model,
-      usage: usageOf(tokens?.promptTokenCount, tokens?.candidatesTokenCount),
+      usage: usageOf(tokens?.promptTokenCount, tokens?.candidatesTokenCount, {
+        cached_input: tokens?.cachedContentTokenCount,
+      }),
     });
     builder.warnings.each("a tool call", partsOf("functionCall"), (part) => {
       const call = callSchema.parse(part.functionCall);
