@@ -12,7 +12,8 @@ export type Period = readonly [from: number, to: number];
 
 /** Fast and unverified. Lists are newest first. */
 export interface MemoryIndex {
-  postings(term: string, limit: number, period?: Period): Posting[];
+  /** With `oldest`, oldest first. */
+  postings(term: string, limit: number, period?: Period, oldest?: boolean): Posting[];
   /** The weight of `term` in the prompt that `posting` refers to, or 0. */
   weight(term: string, posting: Posting): number;
   entry(position: number): IndexedRun | undefined;
@@ -33,6 +34,8 @@ export interface Evidence {
   history(run: string): readonly JournalEvent[] | undefined;
   /** A rollback's incidents count only until it is redone. */
   incidents(run: string): PathIncident[];
+  /** A run's prompts, without their texts, which take longer to read. */
+  outlines(run: string): readonly PromptOutline[];
   /** One of a run's prompts, by default its last. */
   prompt(run: string, number?: number): RememberedPrompt | undefined;
   /** With sensitive files and secrets masked. By default, those of all prompts. */

@@ -1,25 +1,16 @@
-// The ways in which the index suggests runs. Nothing here is verified yet.
+// The ways in which the index suggests runs by id, time and state. Nothing here is verified yet.
 import type { Posting } from "../../projections/memory/views.js";
 import { runTerm, traitTerm } from "../../projections/memory/weights.js";
 import type { MemoryIndex, Period } from "../memory.js";
-import { bestFirst, type Match, newestFirst, type ScoredRun, scoreRuns } from "./bm25.js";
-import type { Concept } from "./concepts.js";
+import { type Match, newestFirst } from "./bm25.js";
 import type { Question, State } from "./question.js";
 
-const MOST_CANDIDATES = 300;
-/** A run that scores less than this share of the best one is left out. */
-const LEAST_SHARE = 0.4;
-const RECENCY_BONUS = 0.1;
-const HALF_LIFE = 30 * 86_400_000;
-const RISK_BONUS = 0.1;
-const STATE_BONUS = 0.4;
-/** The BM25 score that is shown as 0.5. */
-const HALF_SCORE = 10;
+export const MOST_CANDIDATES = 300;
 
 export interface RunCandidate {
   run: string;
-  /** The prompt that has the `matches`. */
-  prompt?: number;
+  /** The prompt that has the `matches`, or that the question selects. */
+  prompt?: number | undefined;
   /** From 0 to 1. */
   score: number;
   /** The question selects this run by id, time or state, not by similar words. */
@@ -36,74 +27,65 @@ export function requestedRun(run: string, reasons: string[], states: readonly St
 
 export function byId(index: MemoryIndex, { runs }: Question): RunCandidate[] {
   return runs.flatMap((id) =>
-    runsAt(index, index.postings(runTerm(id), MOST_CANDIDATES))
-      .filter((run) => run.endsWith(id))
-      .map((run) => requestedRun(run, ["named in the question"])),
+    [...new Set(promptsOf(index, id).map(({ run }) => run))].map((run) =>
+      requestedRun(run, ["named in the question"]),
+    ),
   );
 }
 
-/** The runs in the question's states and time, newest first. */
-export function byHistory(index: MemoryIndex, question: Question): RunCandidate[] {
-  const { states, time } = question;
-  const postings = (states.length > 0 ? states : ["run"]).flatMap((state) =>
+/** The prompts of the runs whose ids end so, newest first. */
+export function promptsOf(
+  index: MemoryIndex,
+  id: string,
+): { run: string; prompt: number; posting: Posting }[] {
+  return index.postings(runTerm(id), MOST_CANDIDATES).flatMap((posting) => {
+    const entry = index.entry(posting[1]);
+    return entry?.run.endsWith(id) ? { ...entry, posting } : [];
+  });
+}
+
+/** The runs of the question's states, kind and time, in its order. They are read as they are asked for. */
+export function* byHistory(index: MemoryIndex, question: Question): Generator<RunCandidate> {
+  const { states, time, kinds, oldest } = question;
+  const postings = (states.length > 0 ? states : [kinds[0] ?? "run"]).flatMap((state) =>
     state === "rolled_back"
       ? undoneIn(index, time?.period)
-      : index.postings(traitTerm(state), MOST_CANDIDATES, time?.period),
+      : index.postings(traitTerm(state), MOST_CANDIDATES, time?.period, oldest),
   );
-  const reasons = ["newest first", ...timeReasons(question)];
-  return [...new Set(runsAt(index, postings.sort(newestFirst)))].map((run) =>
-    requestedRun(run, reasons, states),
-  );
+  const selected = new Set(postings.map(([, position]) => position));
+  for (const posting of inOrder(postings, question, (each) => each)) {
+    const entry = index.entry(posting[1]);
+    if (!entry || !isOfKind(index, question, posting)) continue;
+    const isWhole = promptsOf(index, entry.run).every((each) => selected.has(each.posting[1]));
+    const reasons = [orderReason(question), ...selectionReasons(question)];
+    yield {
+      ...requestedRun(entry.run, reasons, states),
+      prompt: isWhole && !question.nearest ? undefined : entry.prompt,
+    };
+  }
 }
 
-/** The runs that share words or paths with the topic, best first, or newest first if that is what was asked. */
-export function byTopic(
-  index: MemoryIndex,
-  question: Question,
-  concepts: readonly Concept[],
-): RunCandidate[] {
-  const states = question.strict ? question.states : [];
-  const [latest = 0] = index.postings(traitTerm("run"), 1)[0] ?? [];
-  const weighed: (ScoredRun & { run: string; prompt: number; reasons: string[] })[] = [];
-  for (const scored of scoreRuns(index, concepts, question.time?.period)) {
-    const entry = index.entry(scored.posting[1]);
-    if (!entry) continue;
-    const isInState = question.states.some((state) =>
-      state === "rolled_back"
-        ? index.hasRollback(entry.run)
-        : index.weight(traitTerm(state), scored.posting) > 0,
-    );
-    if (states.length > 0 && !isInState) continue;
-    const recency = 0.5 ** ((latest - scored.posting[0]) / HALF_LIFE);
-    const bonus = RECENCY_BONUS * recency + (RISK_BONUS * entry.risk) / 100 + (isInState ? STATE_BONUS : 0);
-    const reasons = [...timeReasons(question), ...(recency > 0.85 ? ["recent"] : [])];
-    const score = scored.score * (1 + bonus);
-    if (weighed.push({ ...scored, score, run: entry.run, prompt: entry.prompt, reasons }) === MOST_CANDIDATES)
-      break;
-  }
-  const [best] = weighed.sort(bestFirst);
-  const kept = weighed.filter(({ score }) => score >= LEAST_SHARE * (best?.score ?? 0));
-  const asked = question.newest !== undefined;
-  if (asked) kept.sort((a, b) => newestFirst(a.posting, b.posting));
-  // A run is listed once, by the first of its prompts in this order.
-  const distinct = kept.filter(({ run }, at) => kept.findIndex((other) => other.run === run) === at);
-  return distinct.map(({ run, prompt, score, matches, reasons }) => ({
-    ...requestedRun(run, asked ? ["newest first", ...reasons] : reasons, states),
-    ...(asked ? {} : { asked, score: score / (score + HALF_SCORE) }),
-    prompt,
-    matches,
-  }));
+export function inOrder<Item>(
+  items: Item[],
+  { oldest }: Question,
+  postingOf: (item: Item) => Posting,
+): Item[] {
+  return items.toSorted((a, b) => newestFirst(postingOf(a), postingOf(b)) * (oldest ? -1 : 1));
+}
+
+export function isOfKind(index: MemoryIndex, { kinds }: Question, posting: Posting): boolean {
+  return kinds.every((kind) => index.weight(traitTerm(kind), posting) > 0);
+}
+
+export const orderReason = ({ oldest }: Question): string => (oldest ? "oldest first" : "newest first");
+
+export function selectionReasons({ time, kinds }: Question): string[] {
+  return [...(time ? [`time: ${time.phrase}`] : []), ...kinds.map((kind) => `kind: ${kind}`)];
 }
 
 /** "Rolled back on Monday" is about the time of the rollback. */
 function undoneIn(index: MemoryIndex, period: Period | undefined): Posting[] {
-  return index.rollbacks(MOST_CANDIDATES, period).flatMap(({ target }) => index.postings(runTerm(target), 1));
-}
-
-function runsAt(index: MemoryIndex, postings: readonly Posting[]): string[] {
-  return postings.flatMap(([, position]) => index.entry(position)?.run ?? []);
-}
-
-function timeReasons({ time }: Question): string[] {
-  return time ? [`time: ${time.phrase}`] : [];
+  return index
+    .rollbacks(MOST_CANDIDATES, period)
+    .flatMap(({ target }) => index.postings(runTerm(target), MOST_CANDIDATES));
 }

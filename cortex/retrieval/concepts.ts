@@ -1,53 +1,53 @@
 import { baseName } from "../../journal/base/paths.js";
-import { wordsIn } from "../../projections/memory/terms.js";
-import { pathTerm } from "../../projections/memory/weights.js";
+import { type Word, wordsIn } from "../../projections/memory/terms.js";
+import { changeTerm, pathTerm } from "../../projections/memory/weights.js";
 import type { MemoryIndex } from "../memory.js";
-import { bare, isVersion, tokensOf } from "./names.js";
+import { bare, changedPath, isIndexed, isVersion, tokensOf } from "./names.js";
 import type { Question } from "./question.js";
-import { synonymsOf } from "./synonyms.js";
 import { JOURNAL_TERMS, VAGUE_TERMS } from "./vocabulary.js";
 
 const MOST_CONCEPTS = 64;
-const SHORTEST_START = 3;
-const LONGEST_ENDING = 3;
+const CHANGES = {
+  created: /^(?:creat|add|introduc)(?:e|ed)?$/i,
+  deleted: /^(?:delet|remov)(?:e|ed)$/i,
+};
+const BETWEEN_VERB_AND_PATH = /^(?:the|file|was|get|got|first|last|originally)$/i;
 
 /** One thing that a question's topic names. */
 export interface Concept {
   /** As it was written. */
   text: string;
   term: string;
-  synonyms: string[];
-  /** A `path` or a `version` matches only exactly. A `compound` adds to its parts. A `vague` word counts for little. */
-  kind: "word" | "path" | "version" | "compound" | "vague";
+  /** A `name` is a whole identifier or version that some prompt has. A `vague` word counts for little. */
+  kind: "word" | "path" | "name" | "vague";
 }
+
+export const isExact = ({ kind }: Concept): boolean => kind === "path" || kind === "name";
 
 /** Empty when the question is about history alone. */
 export function conceptsOf(question: Question, index: MemoryIndex): Concept[] {
   const { paths, rest } = splitPaths(question.topic, index);
   const stateTerms = new Set(wordsIn(question.stateWords).map(({ term }) => term));
   const isHistory = question.strict || question.states.length > 0 || question.runs.length > 0;
-  const isVague = (term: string): boolean =>
-    VAGUE_TERMS.has(term) || stateTerms.has(term) || (isHistory && JOURNAL_TERMS.has(term));
-  const found = wordsIn(rest);
-  const versions = found.filter(({ text }) => isVersion(text));
-  const versionParts = new Set(versions.flatMap(({ text }) => text.toLowerCase().split(/[.-]/)));
-  const words = found
-    .filter(({ term }) => !(isHistory && /^\d{1,2}$/.test(term)))
-    .map(({ text, term, compound }): Concept => {
-      const kind = isVersion(text)
-        ? "version"
-        : compound
-          ? "compound"
-          : isVague(term) || versionParts.has(term)
-            ? "vague"
-            : "word";
-      return { text, term, kind, synonyms: kind === "word" ? alternativeTerms(term, index) : [] };
-    });
+  const found = wordsIn(rest).filter(({ term }) => !(isHistory && /^\d{1,2}$/.test(term)));
+  const names = found.filter(
+    ({ text, term, compound }) => isVersion(text) || (compound && isIndexed(index, term)),
+  );
+  const nameParts = new Set(names.flatMap(({ text }) => wordsIn(text)).map(({ term }) => term));
+  const isVague = ({ term }: Word): boolean =>
+    VAGUE_TERMS.has(term) ||
+    nameParts.has(term) ||
+    stateTerms.has(term) ||
+    (isHistory && JOURNAL_TERMS.has(term));
+  const words = found.flatMap((word): Concept[] => {
+    const { text, term, compound } = word;
+    if (names.includes(word)) return [{ text, term, kind: "name" }];
+    return compound ? [] : [{ text, term, kind: isVague(word) ? "vague" : "word" }];
+  });
   const distinct = new Map([...paths, ...words].map((concept) => [concept.term, concept]));
   const concepts = [...distinct.values()].slice(0, MOST_CONCEPTS);
   const asWord = (concept: Concept): Concept => ({ ...concept, kind: "word" });
-  if (!concepts.some(({ kind }) => kind !== "compound" && kind !== "vague"))
-    return isHistory ? [] : concepts.map(asWord);
+  if (concepts.every(({ kind }) => kind === "vague")) return isHistory ? [] : concepts.map(asWord);
   // In "retry failed jobs", the word of state is part of the topic.
   return concepts.map((concept) =>
     !question.strict && stateTerms.has(concept.term) ? asWord(concept) : concept,
@@ -60,35 +60,28 @@ export function pathsIn(text: string): string[] {
 }
 
 /**
- * The indexed synonyms of a term. A word that none has may be there in a shorter form, as `nav` is for
- * `navigation`.
- */
-function alternativeTerms(term: string, index: MemoryIndex): string[] {
-  const isKnown = (other: string): boolean => index.postings(other, 1).length > 0;
-  const starts =
-    isKnown(term) || !/^[a-z]+$/.test(term) ? [] : Array.from(term, (_, at) => term.slice(0, at));
-  const shorter = starts.slice(Math.max(SHORTEST_START, term.length - LONGEST_ENDING)).findLast(isKnown);
-  return [...new Set([...synonymsOf(term).filter(isKnown), ...(shorter === undefined ? [] : [shorter])])];
-}
-
-/**
- * A file that no run changed is tried by its name, and its folders only help to order hits. Anything else that looks
- * like a path, such as `async/await`, stays words.
+ * A file that no run changed may still be mentioned by its name. Anything else that looks like a path, such as
+ * `async/await`, stays words.
  */
 function splitPaths(topic: string, index: MemoryIndex): { paths: Concept[]; rest: string } {
-  const isChanged = (path: string): boolean => index.postings(pathTerm(path), 1).length > 0;
-  const exact = (text: string): Concept => ({ text, term: pathTerm(text), kind: "path", synonyms: [] });
   const paths: Concept[] = [];
   const rest: string[] = [];
-  for (const token of tokensOf(topic)) {
-    const path = bare(token);
-    if (looksLikePath(token) && isChanged(path)) paths.push(exact(path));
-    else if (/\/[^/]*\.\w+$/.test(path)) {
-      const parts = wordsIn(path).map(
-        ({ text, term }): Concept => ({ text, term, kind: "vague", synonyms: [] }),
-      );
-      paths.push(...parts, exact(baseName(path)));
-    } else rest.push(token);
+  const tokens = tokensOf(topic).filter((token) => !BETWEEN_VERB_AND_PATH.test(token));
+  for (const [at, token] of tokens.entries()) {
+    // A name such as `Makefile` is a path only by its capital.
+    const path =
+      looksLikePath(token) || /^[A-Z]\w+(?:file|[A-Z]{3})$/.test(token)
+        ? changedPath(bare(token), index)
+        : undefined;
+    if (path === undefined) {
+      rest.push(/\/[^/]*\.\w+$/.test(bare(token)) ? baseName(bare(token)) : token);
+      continue;
+    }
+    const beside = [tokens[at - 1] ?? "", tokens[at + 1] ?? ""];
+    const change = Object.entries(CHANGES)
+      .flatMap(([type, verb]) => (beside.some((word) => verb.test(word)) ? changeTerm(type, path) : []))
+      .find((term) => isIndexed(index, term));
+    paths.push({ text: path, term: change ?? pathTerm(path), kind: "path" });
   }
   return { paths, rest: rest.join(" ") };
 }

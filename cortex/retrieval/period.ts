@@ -23,6 +23,8 @@ const UNIT = `(${Object.keys(UNITS).join("|")})s?`;
 const PART = `(${Object.keys(PARTS).join("|")})`;
 const MONTH = `(${MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join("|")})`;
 const DAY = "([12]\\d|3[01]|0?[1-9])(?:st|nd|rd|th)?";
+/** A month or a year alone could be any word or number. */
+const INTRODUCED = "(?<=\\b(?:in|during|since|after|before|until|between) )";
 const YEAR = "(?:,? (2\\d{3}))?";
 
 export function countOf(text = "a"): number {
@@ -59,22 +61,49 @@ const PHRASES: readonly (readonly [string, PeriodParser])[] = [
   ],
   [`${MONTH} ${DAY}${YEAR}`, ([name, day, year], now) => hours(dateOf(now, name, year, day), 0)],
   [`${DAY} (?:of )?${MONTH}${YEAR}`, ([day, name, year], now) => hours(dateOf(now, name, year, day), 0)],
-  [`(?<=\\b(?:in|during|since) )${MONTH}${YEAR}`, ([name, year], now) => month(dateOf(now, name, year), 0)],
+  [`${MONTH},? (2\\d{3})`, ([name, year], now) => month(dateOf(now, name, year), 0)],
+  [`${INTRODUCED}${MONTH}`, ([name], now) => month(dateOf(now, name), 0)],
+  [`${INTRODUCED}(20\\d\\d)`, ([number]) => year(Number(number))],
+  ["(this|(?<!the )last) year", ([which], now) => year(now.getFullYear() - Number(which === "last"))],
 ];
 
+interface Time {
+  phrase: string;
+  period: Period;
+}
+
 /** The time that a question speaks of, and the words that say so. */
-export function periodIn(question: string, now: Date): { phrase: string; period: Period } | undefined {
+export function periodIn(question: string, now: Date): Time | undefined {
+  const [, opening = "", closing = ""] =
+    /\b(?:between|from) (.{1,30}?) (?:and|to|until) (.+)/i.exec(question) ?? [];
+  const [from, to] = [opening, closing].map((text) => text && firstPeriodIn(`in ${text}`, now));
+  if (!from || !to || from.phrase !== opening || !closing.startsWith(to.phrase))
+    return firstPeriodIn(question, now);
+  const start = question.indexOf(`${opening} `);
+  const phrase = question.slice(start, question.indexOf(closing, start + opening.length) + to.phrase.length);
+  return { phrase, period: [Math.min(from.period[0], to.period[0]), Math.max(from.period[1], to.period[1])] };
+}
+
+function firstPeriodIn(question: string, now: Date): Time | undefined {
   for (const [pattern, read] of PHRASES) {
-    const match = new RegExp(`(?<![\\w/.-])(since )?(?:${pattern})(?![\\w/-]|\\.\\w)`, "i").exec(question);
+    const whole = `(?<![\\w/.-])(?:(since|after|(?<!day )before|until) )?(?:${pattern})(?![\\w/-]|\\.\\w)`;
+    const match = new RegExp(whole, "i").exec(question);
     if (!match) continue;
-    const [phrase, since, ...groups] = match;
-    const [from, to] = read(
-      groups.map((group) => group?.toLowerCase()),
-      now,
-    );
-    return { phrase, period: [Math.max(0, from), since ? END_OF_TIME : Math.max(0, to)] };
+    const [side = "", ...groups] = match.slice(1).map((group) => group?.toLowerCase());
+    const [from = 0, to = 0] = read(groups, now).map((time) => Math.max(0, time));
+    const sides: Record<string, Period> = {
+      since: [from, END_OF_TIME],
+      after: [to, END_OF_TIME],
+      before: [0, from],
+      until: [0, to],
+    };
+    return { phrase: match[0], period: sides[side] ?? [from, to] };
   }
   return undefined;
+}
+
+function year(number: number): Period {
+  return [new Date(number, 0).getTime(), new Date(number + 1, 0).getTime()];
 }
 
 function hours(now: Date, daysAgo: number, [from, to]: Period = [0, 24]): Period {

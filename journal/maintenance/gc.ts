@@ -6,10 +6,11 @@ import { dropGitCache } from "../capture/git-capture.js";
 import { dropCachedFolders } from "../capture/stat-cache.js";
 import { STORE_STREAM } from "../events/store.js";
 import { dropCheckpoints } from "../storage/checkpoints.js";
-import { dropExpiringTerms } from "../storage/indexed-terms.js";
+import { dropEarlierTermIndexes, dropExpiringTerms } from "../storage/indexed-terms.js";
 import { isLive } from "../storage/lease.js";
 import { RESERVE, writeReserve } from "../storage/manifest.js";
 import type { Store } from "../storage/store.js";
+import { dropPassageVectors } from "../storage/vectors.js";
 import type { View } from "../storage/views.js";
 import { type GitFileUsage, measureGitFiles } from "./git-sweep.js";
 import { bytesAt, dropStaleViews, findLeftovers } from "./leftovers.js";
@@ -141,6 +142,7 @@ function agesOf(store: Store): RunAge[] {
 
 /** Commits the pruning before deleting content, so a crash leaves no dangling reference. */
 function applyGcPlan(store: Store, { pruned, reachable, uses, gitFiles, keptRuns }: GcPlan): void {
+  dropEarlierTermIndexes(store);
   store.commit(() => {
     dropGitCache(store);
     for (const run of pruned) {
@@ -148,6 +150,7 @@ function applyGcPlan(store: Store, { pruned, reachable, uses, gitFiles, keptRuns
       // A user's projection may have copied text that is about to expire.
       dropCheckpoints(store, run);
       dropExpiringTerms(store, run);
+      dropPassageVectors(store, run);
     }
   });
   dropCachedFolders(store.database, (tree) => reachable.rankOfTree(tree) >= keptRuns);

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { type KeyPart, keyAfter, tableKey } from "./lmdb/table-key.js";
 import type { Store } from "./store.js";
 
-export const TERM_INDEX = { name: "memory-terms", version: 3 } as const;
+export const TERM_INDEX = { name: "memory-terms", version: 4 } as const;
 
 /** The terms that one prompt is indexed under. */
 export const indexedTermsSchema = z.object({
@@ -20,6 +20,19 @@ export type IndexedTerms = z.infer<typeof indexedTermsSchema>;
 
 /** Where the index lists a run's terms, prompt by prompt. No word holds a colon. */
 export const termListOf = (run: string): string => `terms:${run}`;
+
+/** An index that an earlier release built is never read again, but holds words that must be able to expire. */
+export function dropEarlierTermIndexes(store: Store): void {
+  for (let version = 1; version < TERM_INDEX.version; version++) {
+    const checkpoint = tableKey("checkpoint", TERM_INDEX.name, version);
+    const start = tableKey(TERM_INDEX.name, version);
+    const { database } = store;
+    for (const rows of database.scan("views", { start, end: keyAfter(start) }))
+      database.write(() => {
+        for (const key of [checkpoint, ...rows.map((row) => row.key)]) database.remove("views", key);
+      });
+  }
+}
 
 /** Removes the words that only a run's content gave. */
 export function dropExpiringTerms({ database }: Store, run: string): void {

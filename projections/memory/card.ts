@@ -3,7 +3,13 @@ import type { Action, Decision } from "../../journal/events/policy.js";
 import type { Projection } from "../../journal/events/projection.js";
 import type { RunKind } from "../../journal/events/run.js";
 import type { BlastRadius } from "../../journal/events/score.js";
-import { type ChangeType, changeTypeOf, netMutations, withoutImplied } from "../../journal/run/changes.js";
+import {
+  type ChangeType,
+  changeTypeOf,
+  type MutationFilter,
+  netMutations,
+  withoutImplied,
+} from "../../journal/run/changes.js";
 import { type RunStatus, resultOf } from "../../journal/run/result.js";
 import type { Run } from "../../journal/run/run.js";
 import { evolve, startOf } from "../../journal/run/run.js";
@@ -31,6 +37,8 @@ export interface Failure {
 export interface RunFacts {
   run_id: string;
   kind: RunKind;
+  /** What fed the run, such as `claude`, `langchain` or a transcript format. */
+  integration: string | null;
   created_at: string;
   task: string | null;
   /** The wrapped command. */
@@ -44,6 +52,8 @@ export interface RunFacts {
   changes: CardChange[];
   steps: ReportedStep[];
   failures: Failure[];
+  /** The paths, refs and commands of the work or data that it destroyed. */
+  lost: string[];
   /** The denied paths that changed between the calls of an agent in an application, whose own code may have done it. */
   denied_between_calls: string[];
 }
@@ -105,6 +115,7 @@ function factsOf({ run, failures }: FactsState): RunFacts | undefined {
   return {
     run_id: run.id,
     kind,
+    integration: run.started.integration ?? null,
     created_at: run.created_at,
     task,
     command: command && commandLine(command),
@@ -115,6 +126,7 @@ function factsOf({ run, failures }: FactsState): RunFacts | undefined {
     changes,
     steps: reportedSteps(run.transcript),
     failures: [...failures],
+    lost: run.losses.map(({ subject }) => subject),
     denied_between_calls: deniedBetweenCalls(run),
   };
 }
@@ -124,6 +136,7 @@ export function cardOf(facts: RunFacts, { rollbacks, doubt, imported }: Circumst
   const cautions = [
     isReported && "it is an imported transcript, and nothing in it was observed",
     CAUTIONS[facts.outcome],
+    facts.lost.length > 0 && "it destroyed work or data",
     facts.safety_outcome === "deny" && "the policy denied it",
     facts.safety_outcome === "review" && "the policy wants it reviewed",
     !isReported && facts.steps.at(-1)?.status === "error" && "its last tool call failed",
@@ -143,8 +156,8 @@ function deniedBetweenCalls(run: Run): string[] {
     .map(({ path }) => path);
 }
 
-function changesIn(run: Run): CardChange[] {
-  return withoutImplied(netMutations(run))
+export function changesIn(run: Run, wanted?: MutationFilter): CardChange[] {
+  return withoutImplied(netMutations(run, wanted))
     .map((mutation) => {
       const { action, rule, pattern, reason } = mutation.decision;
       const { path, steps = [], index: event } = mutation;

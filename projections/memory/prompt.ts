@@ -5,7 +5,7 @@ import { promptOfStep } from "../../journal/run/prompts.js";
 import type { Run } from "../../journal/run/run.js";
 import { emptyPairing, pairEvent } from "../../journal/run/transcript.js";
 import type { FilePatch } from "../runs/patch.js";
-import type { RunFacts } from "./card.js";
+import { changesIn, type RunFacts } from "./card.js";
 
 const LONGEST_TEXT = 6000;
 /** A failure is explained at the end of its output. */
@@ -60,13 +60,15 @@ export function outlinesOf(run: Run, facts: RunFacts): PromptOutline[] {
     const made: MutationFilter = (mutation) => byTheRun(mutation) && (mutation.prompt ?? 1) === number;
     const texts = { request: undefined, answer: undefined, errors: [] };
     if (list.length <= 1) return { number, facts, made, ...texts };
-    const paths = [...run.mutations].flatMap(([path, mutations]) => (mutations.some(made) ? path : []));
-    const changed = new Set(paths);
+    const changes = changesIn(run, made);
     const own = {
       ...facts,
       task: number === 1 ? facts.task : null,
-      paths,
-      changes: facts.changes.filter(({ path }) => changed.has(path)),
+      paths: changes.map(({ path }) => path),
+      changes,
+      lost: run.losses.flatMap(({ step, subject }) =>
+        step !== null && promptOfStep(run.prompts, step) === number ? subject : [],
+      ),
       steps: facts.steps.filter(({ step }) => promptOfStep(run.prompts, step) === number),
       failures: facts.failures.filter(({ event }) => numberAt(event) === number),
     };
@@ -86,6 +88,16 @@ export function outlinesOf(run: Run, facts: RunFacts): PromptOutline[] {
     else if (role === "assistant" && ("blob" in content || content.text !== "")) outline.answer = event;
   }
   return outlines;
+}
+
+/** The indexes of the events that a prompt's texts come from. While they stay the same, so do the texts. */
+export function sourcesOf({ request, answer, errors, facts }: PromptOutline): (number | undefined)[] {
+  return [
+    request?.index,
+    answer?.index,
+    ...errors.map(({ event }) => event.index),
+    ...facts.changes.map(({ event }) => event),
+  ];
 }
 
 export function promptTexts(

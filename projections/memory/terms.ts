@@ -13,7 +13,7 @@ const STOP_WORDS =
 /** Verbs that are also written as one word with their particle. */
 const PHRASAL: readonly (readonly [RegExp, string])[] = [
   [/\btim(?:e[sd]?|ing)[ -]outs?\b/gi, "timeout"],
-  [/\b(?:log(?:s|ged|ging)?|sign(?:s|ed|ing)?)[ -]in\b/gi, "login"],
+  [/\b(?:log(?:s|ged|ging)?|sign(?:s|ed|ing)?)[ -]in\b|\bsignin\b/gi, "login"],
   [/\b(?:log(?:s|ged|ging)?|sign(?:s|ed|ing)?)[ -]out\b/gi, "logout"],
   [/\b(sign|clean|set|back|start|look)(?:s|ed|t?ing)?[ -]up\b/gi, "$1up"],
   [/\bshut(?:s|ting)?[ -]down\b/gi, "shutdown"],

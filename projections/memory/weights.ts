@@ -1,6 +1,6 @@
 // Which terms a prompt is found under, and how strongly: the part of BM25F that depends on it alone.
 
-import { ancestorsOf, baseName } from "../../journal/base/paths.js";
+import { ancestorsOf } from "../../journal/base/paths.js";
 import { REDACTED } from "../../journal/secrets/span.js";
 import type { RunFacts } from "./card.js";
 import { WITHHELD } from "./commands.js";
@@ -47,6 +47,8 @@ const TRAITS = {
   denied: ({ safety_outcome }) => safety_outcome === "deny",
   review: ({ safety_outcome }) => safety_outcome === "review",
   failed: ({ outcome }) => outcome === "failed" || outcome === "error" || outcome === "timed_out",
+  call_failed: ({ steps }) => steps.some(({ status }) => status === "error"),
+  lost: ({ lost }) => lost.length > 0,
   timed_out: ({ outcome }) => outcome === "timed_out",
   interrupted: ({ outcome }) => outcome === "interrupted",
   passed: ({ outcome, kind }) => outcome === "passed" && kind !== "import",
@@ -59,23 +61,39 @@ export type Trait = keyof typeof TRAITS;
 // No word holds a colon, so these cannot collide with one.
 export const traitTerm = (trait: string): string => `is:${trait}`;
 export const pathTerm = (path: string): string => `path:${path.toLowerCase()}`;
+export const changeTerm = (type: string, path: string): string => `${type}:${path.toLowerCase()}`;
 export const runTerm = (idOrSuffix: string): string => `run:${idOrSuffix.slice(-12)}`;
 
+/** With the run's kind, and its agent: `claude` also stands for the transcript format `claude-code`. */
 export function traitsOf(facts: RunFacts): string[] {
-  return Object.entries(TRAITS).flatMap(([trait, holds]) => (holds(facts) ? trait : []));
+  return [
+    ...Object.entries(TRAITS).flatMap(([trait, holds]) => (holds(facts) ? trait : [])),
+    facts.kind,
+    ...(facts.integration?.split("-", 1) ?? []),
+  ];
 }
 
-export function weightsOf({ number, facts }: PromptOutline, texts: PromptTexts): Map<string, number> {
+export function weightsOf({ facts }: PromptOutline, texts: PromptTexts): Map<string, number> {
   const weights = new Map<string, number>();
   for (const [term, frequency] of frequenciesOf(facts, texts))
     weights.set(term, Number(((frequency * (SATURATION + 1)) / (frequency + SATURATION)).toPrecision(4)));
   const exact = [
-    ...(number === 1 ? [runTerm(facts.run_id)] : []),
+    runTerm(facts.run_id),
     ...traitsOf(facts).map(traitTerm),
-    ...facts.paths.flatMap((path) => [path, baseName(path), ...ancestorsOf(path)].map(pathTerm)),
+    ...facts.paths.flatMap((path) => [...endingsOf(path), ...ancestorsOf(path)].map(pathTerm)),
+    ...facts.changes.flatMap(({ change_type, path }) =>
+      change_type === "created" || change_type === "deleted"
+        ? endingsOf(path).map((ending) => changeTerm(change_type, ending))
+        : [],
+    ),
   ];
   for (const term of exact) weights.set(term, 1);
   return weights;
+}
+
+/** People leave out leading folders: `src/auth/login.ts`, `auth/login.ts`, `login.ts`. */
+export function endingsOf(path: string): string[] {
+  return path.split("/").map((_, at, parts) => parts.slice(at).join("/"));
 }
 
 function frequenciesOf(facts: RunFacts, content: PromptTexts): Map<string, number> {

@@ -43,7 +43,9 @@ const questions = questionsOf(labels, commits);
 const baseline = JSON.parse(
   execFileSync("python3", [fileURLToPath(new URL("recall/fts5.py", import.meta.url))], {
     input: JSON.stringify({
-      documents: commits.map(({ subject, paths, lines, error }) => [subject, ...paths, lines, error].join("\n")),
+      documents: commits.map(({ subject, paths, lines, error }) =>
+        [subject, ...paths, lines, error].join("\n"),
+      ),
       questions: questions.map(({ text }) => text),
     }),
   }),

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { escapeLine } from "../../../journal/base/text.js";
 import { counted } from "../../../journal/base/units.js";
-import { SEARCH_LIMIT, SKILL_FOLDERS } from "../../library/memory/defaults.js";
+import { DEFAULT_LOCAL_MODEL, SEARCH_LIMIT, SKILL_FOLDERS } from "../../library/memory/defaults.js";
 import type { SkillOptions } from "../../library/skills/skills.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../models/catalog.js";
 import { findProject } from "../../system/project.js";
@@ -67,16 +67,21 @@ function registerMemory(memory: Command): void {
     'agentdiff cortex memory search "the last denied run"',
   )
     .option("--limit <count>", "the most runs to list", positiveInteger, SEARCH_LIMIT)
+    .option("--words-only", "do not load the local embedding model")
     .option(...EMBEDDING_FLAG)
     .option(...OLLAMA_FLAG)
     .action(search);
   defineCommand(
     memory,
     "index",
-    "embed the runs that lack an embedding, through Ollama",
-    "agentdiff cortex memory index --model nomic-embed-text",
+    "embed the runs, so that searches also find them by meaning",
+    "agentdiff cortex memory index",
   )
-    .requiredOption("--model <model>", "the embedding model")
+    .option(
+      "--local-model <model>",
+      `a Hugging Face model's name, or its folder (default: ${DEFAULT_LOCAL_MODEL})`,
+    )
+    .option("--model <model>", "use this Ollama embedding model instead")
     .option(...OLLAMA_FLAG)
     .option(
       "--timeout <seconds>",
@@ -84,6 +89,7 @@ function registerMemory(memory: Command): void {
       positiveNumber,
     )
     .option("--rebuild", "embed every run again")
+    .option("--remove", "delete the embeddings")
     .action(index);
 }
 
@@ -115,7 +121,7 @@ async function stats(flags: CommonOptions): Promise<void> {
 
 async function search(
   words: string[],
-  flags: OllamaFlags & { limit: number; embeddingModel?: string },
+  flags: OllamaFlags & { limit: number; embeddingModel?: string; wordsOnly?: boolean },
 ): Promise<void> {
   const { searchMemory } = await import("../../library/memory/search.js");
   const options = { ...flags, embeddingEndpoint: flags.endpoint, onProgress };
@@ -127,7 +133,13 @@ async function search(
 }
 
 async function index(
-  flags: OllamaFlags & { model: string; timeout?: number; rebuild?: boolean },
+  flags: OllamaFlags & {
+    model?: string;
+    localModel?: string;
+    timeout?: number;
+    rebuild?: boolean;
+    remove?: boolean;
+  },
 ): Promise<void> {
   const { indexMemory } = await import("../../library/memory/embeddings.js");
   const result = await indexMemory(findProject(flags), {
@@ -135,8 +147,10 @@ async function index(
     timeoutSeconds: flags.timeout,
     onProgress,
   });
-  present(flags, printWarnings(result), ({ model, embedded, kept }) => [
-    `Embedded ${counted(embedded, "run")} with ${model}; ${kept} had an embedding already.`,
+  present(flags, printWarnings(result), ({ model, embedded, kept, removed }) => [
+    removed === undefined
+      ? `Embedded ${counted(embedded, "run")} with ${escapeLine(model)}; ${kept} had an embedding already.`
+      : `Deleted the embeddings of ${counted(removed, "run")}.`,
   ]);
 }
 

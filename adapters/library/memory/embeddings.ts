@@ -1,31 +1,35 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Embedder } from "../../../cortex/provider.js";
-import { embeddedText, type Neighbour, nearest } from "../../../cortex/retrieval/similarity.js";
+import { JournalError } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
-import { shellQuote } from "../../../journal/base/shell-quote.js";
-import { counted } from "../../../journal/base/units.js";
-import { keyAfter, tableKey } from "../../../journal/storage/lmdb/table-key.js";
 import type { Store } from "../../../journal/storage/store.js";
-import { EMBEDDINGS } from "../../../journal/storage/views.js";
-import { traitTerm } from "../../../projections/memory/weights.js";
+import { LOCAL_MODEL } from "../../../journal/storage/vectors.js";
 import { openProject } from "../../system/open-project.js";
-import { openMemory, type StoredMemory } from "./open.js";
+import { DEFAULT_LOCAL_MODEL } from "./defaults.js";
+import { embedNext, indexedRuns, jobsFor } from "./embed-runs.js";
+import { openMemory } from "./open.js";
+import { countEmbeddings, readLocalIndex, removeVectors, writeLocalIndex } from "./vector-rows.js";
 
-const RUNS_PER_COMMIT = 64;
-const EVERY_RUN = 2 ** 31 - 1;
+const JOBS_PER_COMMIT = 64;
 
 export interface EmbeddingOptions {
-  /** An Ollama embedding model. */
-  model: string;
+  /** An Ollama embedding model. Without it, a local model is used, which needs no server. */
+  model?: string | undefined;
   /** Ollama's address. By default, `$OLLAMA_HOST` or the local one. */
   endpoint?: string | undefined;
   timeoutSeconds?: number | undefined;
   signal?: AbortSignal | undefined;
 }
 
-/** The Ollama model that embeds the runs, and where it is. */
+/** The model that embeds the runs, and where it is. */
 export interface IndexOptions extends EmbeddingOptions {
+  /** The local model's name on the Hugging Face hub, or its folder. By default, the one used last, or the built-in choice. */
+  localModel?: string | undefined;
   /** Embeds every run again, as is needed when the name has come to mean another model. */
   rebuild?: boolean | undefined;
+  /** Deletes the model's embeddings instead. Without the local ones, searches use words alone again. */
+  remove?: boolean | undefined;
   onProgress?: ((message: string) => void) | undefined;
 }
 
@@ -36,87 +40,82 @@ export interface Indexing {
   embedded: number;
   /** Those that had an embedding already. */
   kept: number;
+  /** With `remove`, the runs whose embeddings were deleted. */
+  removed?: number;
   warnings: string[];
 }
 
-/** Embeds the runs that lack an embedding. Each batch is saved as it arrives, so a failure loses none before it. */
-export async function indexMemory(project: Project, options: IndexOptions): Promise<Indexing> {
-  const { model, signal } = options;
-  const embedder = await openEmbedder(options);
+/**
+ * Embeds the runs that lack an embedding. Each batch is saved as it arrives, so a failure loses none before it.
+ * After a local model has been used once, every search uses it and embeds what is new.
+ */
+export async function indexMemory(project: Project, options: IndexOptions = {}): Promise<Indexing> {
+  requireOneModel(options);
   using store = openProject(project);
+  const model = options.model ?? localModelFor(store, options.localModel);
+  const key = options.model ?? LOCAL_MODEL;
+  if (options.remove) {
+    const removed = countEmbeddings(store)[model] ?? 0;
+    if (removed > 0 || readLocalIndex(store)) store.database.write(() => removeVectors(store, key));
+    return { model, embedded: 0, kept: 0, removed, warnings: [] };
+  }
+  const embedder =
+    key === LOCAL_MODEL ? await openLocal(model, true) : await openOllama({ ...options, model });
+  const position = store.journal.position();
   const memory = openMemory(store, options.onProgress);
-  const runs = indexedRuns(store, memory);
-  const lacking = runs.filter((run) => options.rebuild || !store.database.get("views", keyOf(model, run)));
-  let embedded = 0;
-  for (let at = 0; at < lacking.length; at += RUNS_PER_COMMIT) {
-    const cards = lacking.slice(at, at + RUNS_PER_COMMIT).flatMap((run) => memory.evidence.card(run) ?? []);
-    const vectors = await embedder.embed(cards.map(embeddedText), signal);
-    store.database.write(() => {
-      for (const [place, { run_id }] of cards.entries())
-        store.database.put(
-          "views",
-          keyOf(model, run_id),
-          Buffer.from(Float32Array.from(vectors[place] ?? []).buffer),
-        );
+  if (key === LOCAL_MODEL && (options.rebuild || readLocalIndex(store)?.model !== model))
+    store.commit(() => {
+      removeVectors(store, key);
+      writeLocalIndex(store, { model, position: 0 });
     });
-    embedded += cards.length;
-    if (at + RUNS_PER_COMMIT < lacking.length)
-      options.onProgress?.(`Embedded ${embedded} of ${lacking.length} runs...`);
+  const runs = indexedRuns(memory);
+  const jobs = jobsFor(store, memory, key, runs, options.rebuild);
+  const embedded = new Set<string>();
+  for (;;) {
+    const batch = await embedNext(store, embedder, jobs, JOBS_PER_COMMIT, options.signal);
+    for (const { run } of batch) embedded.add(run);
+    if (batch.length < JOBS_PER_COMMIT) break;
+    options.onProgress?.(`Embedded ${embedded.size} of ${runs.length} runs...`);
   }
-  return { model, embedded, kept: runs.length - lacking.length, warnings: memory.evidence.warnings };
+  if (key === LOCAL_MODEL) store.database.write(() => writeLocalIndex(store, { model, position }));
+  return {
+    model,
+    embedded: embedded.size,
+    kept: (countEmbeddings(store)[model] ?? 0) - embedded.size,
+    warnings: memory.evidence.warnings,
+  };
 }
 
-/** The runs near a text. Those that cannot be compared are counted in a warning. */
-export async function neighboursOf(
-  store: Store,
-  memory: StoredMemory,
-  text: string,
-  options: EmbeddingOptions,
-): Promise<Neighbour[]> {
-  const { model, signal } = options;
-  const runs = indexedRuns(store, memory);
-  const stored = runs.flatMap((run) => {
-    const bytes = store.database.get("views", keyOf(model, run));
-    return bytes ? [{ run, bytes: Uint8Array.from(bytes) }] : [];
+function requireOneModel({ model, localModel, endpoint }: IndexOptions): void {
+  if (model !== undefined && localModel !== undefined)
+    throw new JournalError("usage", "--model is for Ollama, and --local-model is not.", {
+      hint: "Give one of them.",
+    });
+  if (model === undefined && endpoint !== undefined)
+    throw new JournalError("usage", "--endpoint is Ollama's address, and no Ollama model is named.", {
+      hint: "Add --model, or leave --endpoint out to use the local model.",
+    });
+}
+
+function localModelFor(store: Store, given: string | undefined): string {
+  if (given === undefined) return readLocalIndex(store)?.model ?? DEFAULT_LOCAL_MODEL;
+  if (existsSync(given)) return resolve(given);
+  if (/^\w[\w.-]*\/\w[\w.-]*$/.test(given)) return given;
+  throw new JournalError("usage", `"${given}" is neither a folder nor a model's name.`, {
+    hint: `A name on the Hugging Face hub looks like ${DEFAULT_LOCAL_MODEL}.`,
   });
-  const [query = []] = stored.length > 0 ? await (await openEmbedder(options)).embed([text], signal) : [];
-  const usable = stored.filter(({ bytes }) => bytes.length === query.length * Float32Array.BYTES_PER_ELEMENT);
-  const vectors = new Map(usable.map(({ run, bytes }) => [run, new Float32Array(bytes.buffer)]));
-  // A run without a verified card is never embedded, and indexing again would not help.
-  if (runs.some((run) => !vectors.has(run) && memory.evidence.card(run))) {
-    const remedy = shellQuote(["--model", model, ...(usable.length < stored.length ? ["--rebuild"] : [])]);
-    memory.evidence.warn(
-      `Embeddings from ${model} are missing for ${runs.length - usable.length} of ${counted(runs.length, "run")}, ` +
-        `which only words can find. Run "agentdiff cortex memory index ${remedy}".`,
-    );
-  }
-  return nearest(query, vectors);
 }
 
-/** How many runs each model has embedded. */
-export function countEmbeddings(store: Store): Record<string, number> {
-  const start = tableKey(EMBEDDINGS);
-  const counts = new Map<string, number>();
-  for (const { key } of store.database.range("views", { start, end: keyAfter(start) })) {
-    const model = key.toString("utf8", start.length, key.indexOf(0, start.length));
-    counts.set(model, (counts.get(model) ?? 0) + 1);
-  }
-  return Object.fromEntries(counts);
+export async function openLocal(model: string, download: boolean): Promise<Embedder> {
+  const { openLocalEmbedder } = await import("../../models/local-embedder.js");
+  return openLocalEmbedder(model, download);
 }
 
-/** An embedding is made once, so an open session gets none. */
-function indexedRuns(store: Store, { index }: StoredMemory): string[] {
-  const runs = index
-    .postings(traitTerm("run"), EVERY_RUN)
-    .flatMap(([, position]) => index.entry(position)?.run ?? []);
-  return [...new Set(runs)].filter((run) => store.entry("run.sealed", run));
-}
-
-async function openEmbedder({ model, endpoint, timeoutSeconds }: EmbeddingOptions): Promise<Embedder> {
+export async function openOllama({
+  model,
+  endpoint,
+  timeoutSeconds,
+}: EmbeddingOptions & { model: string }): Promise<Embedder> {
   const { createEmbedder } = await import("../../models/embedder.js");
   return createEmbedder({ model, endpoint, timeoutSeconds, truncate: true });
-}
-
-function keyOf(model: string, run: string): Buffer {
-  return tableKey(EMBEDDINGS, model, run);
 }

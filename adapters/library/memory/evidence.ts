@@ -15,7 +15,7 @@ import { loadTrust } from "../../../journal/storage/seals/trust.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { type Card, type Circumstances, cardOf, factsProjection } from "../../../projections/memory/card.js";
 import { incidentsProjection, type PathIncident } from "../../../projections/memory/fragile.js";
-import { outlinesOf } from "../../../projections/memory/prompt.js";
+import { outlinesOf, type PromptOutline } from "../../../projections/memory/prompt.js";
 import type { FilePatch } from "../../../projections/runs/patch.js";
 import { patchesOf, shownContents } from "../runs/diff.js";
 import { readTexts } from "./texts.js";
@@ -107,6 +107,10 @@ export class VerifiedRuns implements Evidence {
     const isRedo = target !== undefined && targetOf(this.history(target) ?? []) !== undefined;
     const isRedone = target !== undefined && this.#undoing(run).rollbacks.length > 0;
     return isRedo || isRedone ? [] : fold(incidentsProjection, history);
+  }
+
+  outlines(run: string): readonly PromptOutline[] {
+    return this.#folded(run)?.outlines ?? [];
   }
 
   prompt(id: string, number?: number): RememberedPrompt | undefined {

@@ -1,4 +1,5 @@
 import type { Memory, MemoryIndex } from "../../../cortex/memory.js";
+import { dropEarlierTermIndexes } from "../../../journal/storage/indexed-terms.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { catchUp, eventsBehind, openView } from "../../../journal/storage/views.js";
 import { entryView, gapView, incidentView, linkView } from "../../../projections/memory/views.js";
@@ -16,11 +17,14 @@ export interface StoredMemory extends Memory {
 export function openMemory(store: Store, onProgress?: (message: string) => void): StoredMemory {
   const behind = eventsBehind(store, MEMORY_VIEWS);
   if (behind > NOTICEABLE_EVENTS) onProgress?.(`Adding ${behind} events to the memory index...`);
-  if (store.database.writable) catchUp(store, MEMORY_VIEWS);
+  if (store.database.writable) {
+    if (behind > 0) dropEarlierTermIndexes(store);
+    catchUp(store, MEMORY_VIEWS);
+  }
   const [postings, entries] = [openView(store, termView), openView(store, entryView)];
   const [links, incidents] = [openView(store, linkView), openView(store, incidentView)];
   const index: MemoryIndex = {
-    postings: (term, limit, between) => postings.list([term], { reverse: true, limit, between }),
+    postings: (term, limit, between, oldest) => postings.list([term], { reverse: !oldest, limit, between }),
     weight: (term, [time, position]) => postings.get(term, time, position)?.[2] ?? 0,
     entry: (position) => entries.get(position),
     rollbacks: (limit, between) => links.list(["at"], { reverse: true, limit, between }),

@@ -1,3 +1,4 @@
+import { conceptsOf } from "../../../cortex/retrieval/concepts.js";
 import { parseQuestion } from "../../../cortex/retrieval/question.js";
 import { type Hit, search } from "../../../cortex/retrieval/search.js";
 import { JournalError } from "../../../journal/base/errors.js";
@@ -8,7 +9,7 @@ import { leasedRuns } from "../../../journal/storage/lease.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { openProject } from "../../system/open-project.js";
 import { SEARCH_LIMIT } from "./defaults.js";
-import { neighboursOf } from "./embeddings.js";
+import { localNeighbours, ollamaNeighbours } from "./neighbours.js";
 import { openMemory, type StoredMemory } from "./open.js";
 
 /** A pasted log is searched by its start. */
@@ -20,7 +21,9 @@ export interface SearchOptions {
   limit?: number | undefined;
   /** Runs that come first, whatever the query: ids, their prefixes or suffixes, or `latest`. */
   runs?: readonly string[] | undefined;
-  /** Also ranks by this Ollama model's embeddings, which `indexMemory` makes. */
+  /** Leaves out the local model that `indexMemory` set up, which takes about a second to load. */
+  wordsOnly?: boolean | undefined;
+  /** Ranks by this Ollama model's embeddings, which `indexMemory` makes, instead of the local model's. */
   embeddingModel?: string | undefined;
   /** Ollama's address, for the query's embedding. */
   embeddingEndpoint?: string | undefined;
@@ -59,6 +62,7 @@ export async function findHits(
     embeddingModel: model,
     embeddingEndpoint: endpoint,
     signal,
+    now = new Date(),
     ...options
   }: SearchOptions,
 ): Promise<Hit[]> {
@@ -68,11 +72,18 @@ export async function findHits(
   const text = redactText(gateOf(store).text(query))
     .replaceAll(`${store.project.root}/`, "")
     .slice(0, LONGEST_QUERY);
-  const question = parseQuestion(text, options.now ?? new Date());
+  const question = parseQuestion(text, now);
   warnOfUnusableIds(memory, question.runs);
+  // "The last failed run" has no meaning to compare, and need not wait for a model.
+  const usesLocal =
+    !options.wordsOnly && conceptsOf(question, memory.index).some(({ kind }) => kind === "word");
   const neighbours =
-    model === undefined ? undefined : await neighboursOf(store, memory, text, { model, endpoint, signal });
-  const hits = search(memory, { question, limit: Math.max(limit, runs?.length ?? 0), runs, neighbours });
+    model !== undefined
+      ? await ollamaNeighbours(store, memory, text, { model, endpoint, signal })
+      : usesLocal
+        ? await localNeighbours(store, memory, text, signal)
+        : undefined;
+  const hits = search(memory, { question, now, limit: Math.max(limit, runs?.length ?? 0), runs, neighbours });
   if (hits.length === 0 || question.time || question.newest !== undefined) warnOfOpenRuns(store, memory);
   return hits;
 }

@@ -2,8 +2,8 @@ import type { Project } from "../../../journal/base/location.js";
 import type { Card } from "../../../projections/memory/card.js";
 import { byPath, type PathIncident } from "../../../projections/memory/fragile.js";
 import { openProject } from "../../system/open-project.js";
-import { countEmbeddings } from "./embeddings.js";
 import { openEvidence } from "./open.js";
+import { countEmbeddings } from "./vector-rows.js";
 
 const MOST_PATHS = 10;
 

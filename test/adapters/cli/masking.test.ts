@@ -7,7 +7,8 @@ import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import * as mcp from "../../../adapters/agents/mcp/memory-tools.js";
 import { buildProgram } from "../../../adapters/cli/program.js";
 import * as agentdiff from "../../../adapters/index.js";
-import { embeddedText } from "../../../cortex/retrieval/similarity.js";
+import { openEvidence } from "../../../adapters/library/memory/open.js";
+import { embeddedText, passagesOf } from "../../../cortex/retrieval/similarity.js";
 import { makeMemory } from "../../support/memory.js";
 import { converse } from "../../support/prompts.js";
 
@@ -156,6 +157,7 @@ test("the follow functions, the MCP tools and the embeddings' texts are masked",
     comparison: await lastValueFrom(agentdiff.followComparison(project, EARLIER, SESSION)),
     pack: await firstValueFrom(agentdiff.followPack(project, "client")),
     embedded: (await bench.search("client")).hits.map(({ card }) => embeddedText(card)),
+    passages: bench.withStore((store) => passagesOf(openEvidence(store).prompt(SESSION, 1))),
     search: await mcp.searchTool(project, "client", 5),
     inspect: mcp.inspectTool(project, SESSION),
     diff: mcp.diffTool(project, SESSION),

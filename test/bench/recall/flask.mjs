@@ -11,7 +11,11 @@ export const paraphrases = [
   ["cap how big submitted forms can be", "c7a5388", "MAX_FORM_"],
   ["cookies that work inside third-party iframes", "9efc1eb", "Partitioned"],
   ["Which dotenv file wins when there are several?", "2c31603", "precedence"],
-  ["change the signing secret without logging everybody out", "e13373f fb54159 cbb6c36", "SECRET_KEY_FALLBACKS"],
+  [
+    "change the signing secret without logging everybody out",
+    "e13373f fb54159 cbb6c36",
+    "SECRET_KEY_FALLBACKS",
+  ],
   ["reject requests for domains that we don't serve", "4f7156f b228ca3", "TRUSTED_HOSTS"],
   ["parse timestamps from the tutorial's database", "8aa161a", "register_converter"],
   ["stop uploading to the staging package index", "70602a1", "test.pypi.org"],

@@ -33,11 +33,23 @@ export function questionsOf(labels, commits) {
       ask("paths")(PATH_FORMS[at % PATH_FORMS.length].replace("#", path), touching(path), path),
     ),
     ...labels.edited.flatMap((path, at) => [
-      order(at % 2 ? `When was ${path} first changed?` : `the first run that touched ${path}`, [touching(path)[0]], path),
-      order(at % 2 ? `Who last edited ${path}?` : `the most recent change to ${path}`, [touching(path).at(-1)], path),
+      order(
+        at % 2 ? `When was ${path} first changed?` : `the first run that touched ${path}`,
+        [touching(path)[0]],
+        path,
+      ),
+      order(
+        at % 2 ? `Who last edited ${path}?` : `the most recent change to ${path}`,
+        [touching(path).at(-1)],
+        path,
+      ),
     ]),
     ...labels.created.map((path) =>
-      order(`Which run created ${path}?`, commits.filter(({ created }) => created.includes(path)), path),
+      order(
+        `Which run created ${path}?`,
+        commits.filter(({ created }) => created.includes(path)),
+        path,
+      ),
     ),
     ...labels.landmarks.flatMap(([id, phrase]) => {
       const at = commits.indexOf(named(id)[0]);
@@ -56,7 +68,11 @@ export function questionsOf(labels, commits) {
       commits.filter((commit) => day(commit) === day(commits[120])),
     ),
     ...ERROR_QUESTIONS.map(([text, fact]) =>
-      ask("errors")(text, commits.filter(({ error }) => error?.includes(fact)), fact),
+      ask("errors")(
+        text,
+        commits.filter(({ error }) => error?.includes(fact)),
+        fact,
+      ),
     ),
     ...laterPrompts(commits).map(({ text, answers }) => ask("later prompts")(text, answers)),
     ...labels.unanswerable.map((text) => ask("no answer")(text, [])),

@@ -18,7 +18,8 @@ export const ERRORS = [
   "fatal: unable to access the remote: certificate has expired",
 ];
 
-export const projectIn = (folder) => findProject({ root: join(folder, "project"), store: join(folder, "stores") });
+export const projectIn = (folder) =>
+  findProject({ root: join(folder, "project"), store: join(folder, "stores") });
 
 /** Returns each commit with its `run` and `prompt`, oldest first. */
 export async function replay(source, head, folder) {
@@ -86,7 +87,15 @@ export async function replay(source, head, folder) {
 }
 
 function readCommits(git, head) {
-  const log = git("log", "--no-merges", "--topo-order", "--reverse", `-${COMMITS}`, "--format=%H %ct %s", head);
+  const log = git(
+    "log",
+    "--no-merges",
+    "--topo-order",
+    "--reverse",
+    `-${COMMITS}`,
+    "--format=%H %ct %s",
+    head,
+  );
   return [...log.matchAll(/^(\w+) (\d+) (.*)$/gm)].map(([, id, seconds, subject]) => {
     const diff = (...flags) => git("diff", "--no-renames", ...flags, `${id}^`, id);
     const files = [...diff("--name-status", "-z").matchAll(/(\w)\0([^\0]+)\0/g)];

@@ -11,6 +11,7 @@ const TOOLS = {
   claude: fromNpm("@anthropic-ai/claude-code", "2.1.358", "install.cjs"),
   codex: fromNpm("@openai/codex", "0.177.3"),
   srt: fromNpm("@anthropic-ai/sandbox-runtime", "0.0.78"),
+  transformers: { ...fromNpm("@huggingface/transformers", "4.3.2"), bin: "node_modules/@huggingface" },
   ollama: fromCondaForge("ollama", "0.24.0", "cpu*"),
   git: fromCondaForge("git", "2.56.0", "*"),
   "git-lfs": fromCondaForge("git-lfs", "3.7.1", "*"),

@@ -63,3 +63,20 @@ test("embeddings are added once, find what words cannot, and are missed aloud", 
     expect.stringMatching(/fails verification/),
   ]);
 });
+
+test("without the local runtime, index gives the command that installs it, and changes nothing", async () => {
+  const memory = makeMemory();
+  const run = await memory.remember(...FIX_LOGIN);
+  const { code, stderr } = memory.cli("cortex", "memory", "index");
+  expect(code).not.toBe(0);
+  expect(stderr).toMatch(
+    /npm install --prefix \S+\/agentdiff\/runtime --ignore-scripts @huggingface\/transformers@4/,
+  );
+  expect(await memory.search("login")).toMatchObject({ hits: [{ card: { run_id: run } }], warnings: [] });
+  for (const options of [
+    { localModel: "./missing" },
+    { endpoint: "http://127.0.0.1:1" },
+    { model: "a", localModel: "a/b" },
+  ])
+    await expect(indexMemory(memory.project, options)).rejects.toMatchObject({ code: "usage" });
+});
