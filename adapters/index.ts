@@ -35,6 +35,15 @@ export { readEvents } from "./library/runs/events.js";
 export { type AsOfOptions, type Inspection, inspectRun } from "./library/runs/inspect.js";
 export { type ListRunsOptions, listRuns } from "./library/runs/runs.js";
 export type { RunSummary } from "../projections/runs/status.js";
+export { type KnownProject, listProjects } from "./library/projects/known.js";
+export {
+  type Overview,
+  type OverviewOptions,
+  type ProjectOverview,
+  readOverview,
+} from "./library/projects/overview.js";
+export type { OverviewRun } from "./library/projects/project-runs.js";
+export type { DayActivity } from "../projections/runs/activity.js";
 export type { UndoneParts } from "../journal/rollback/undone-parts.js";
 export { listPrompts, listSteps, type PromptSummary } from "./library/runs/steps.js";
 export type { CountedChange } from "../projections/runs/review.js";
@@ -46,6 +55,7 @@ export { type VerifyOptions, verify } from "./library/runs/verify.js";
 // Follow
 export { followComparison } from "./library/live/comparison.js";
 export { type FollowOptions, followEvents } from "./library/live/events.js";
+export { followOverview } from "./library/projects/follow.js";
 export { followPack } from "./library/live/pack.js";
 export { followBlastRadius, followStatus, followSteps } from "./library/live/runs.js";
 export {

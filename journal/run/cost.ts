@@ -1,3 +1,4 @@
+import type { JournalEvent } from "../events/envelope.js";
 import type { ModelUsage, Usage } from "../events/transcript.js";
 import { priceOf } from "./prices.js";
 import type { Run } from "./run.js";
@@ -12,6 +13,10 @@ interface Charge {
   usage: Usage;
   at: string;
   isOneRequest: boolean;
+}
+
+export function reportsTokens({ type }: JournalEvent): boolean {
+  return type === "message.recorded" || type === "usage.reported" || type === "answer.settled";
 }
 
 /** A run's tokens, those of a question included. */

@@ -5,16 +5,20 @@ import { type RunKind, runEvents, runKindSchema } from "../../journal/events/run
 import { type BlastRadius, blastRadiusSchema } from "../../journal/events/score.js";
 import type { UndoneParts } from "../../journal/rollback/undone-parts.js";
 import { assess } from "../../journal/run/assess.js";
+import { costOf, reportsTokens } from "../../journal/run/cost.js";
 import { isEffect } from "../../journal/run/effects.js";
 import type { Labels } from "../../journal/run/labels.js";
 import { type RunStatus, statusOf } from "../../journal/run/result.js";
 import { evolve, type Run, startOf } from "../../journal/run/run.js";
-import { emptyScorecard, type Scorecard } from "../../journal/run/scorecard.js";
+import { emptyScorecard, type Scorecard, updateScorecard } from "../../journal/run/scorecard.js";
 import type { View } from "../../journal/storage/views.js";
+import { findingCountsSchema } from "./attention.js";
 
 /** One line of a project's history. */
 export interface RunSummary {
   run_id: string;
+  /** The folder of the project whose store holds it. */
+  root: string;
   kind: RunKind;
   created_at: string;
   task: string | null;
@@ -36,6 +40,8 @@ export interface RunSummary {
   /** For a rollback, the run that it undid. */
   target: string | null;
   labels: Labels;
+  /** An estimate, at list prices. Null if a model or a token count is unknown. */
+  cost_usd: number | null;
 }
 
 const statusSchema = z.object({
@@ -54,6 +60,14 @@ const statusSchema = z.object({
   paused: z.boolean().nullable(),
   /** The position of its last effect, or else of its start. */
   changed_at: z.int(),
+  /** The position of its start. */
+  began_at: z.int(),
+  updated_at: z.string(),
+  agent: z.string().nullable(),
+  changes: z.int(),
+  steps: z.int(),
+  findings: findingCountsSchema,
+  cost_usd: z.number().nullable(),
 });
 
 /** What a run's own events say of how it stands. */
@@ -63,18 +77,24 @@ interface ScoredRun {
   run: Run;
   card: Scorecard;
   changedAt: number;
+  /** Kept until more tokens are reported. */
+  cost?: number | null | undefined;
 }
 
 export const statusProjection: Projection<ScoredRun, RecordedStatus> = {
   name: "summaries",
-  version: 4,
+  version: 5,
   start: (first) => ({ run: startOf(first), card: emptyScorecard(), changedAt: first.position }),
-  evolve: ({ run, card, changedAt }, event) => ({
+  evolve: ({ run, card, changedAt, cost }, event) => ({
     run: evolve(run, event),
     card,
     changedAt: isEffect(event) ? event.position : changedAt,
+    cost: reportsTokens(event) ? undefined : cost,
   }),
-  output({ run, card, changedAt }) {
+  output(state) {
+    const { run, card, changedAt } = state;
+    if (state.cost === undefined) state.cost = costOf(run);
+    const { changes, deny, review } = updateScorecard(card, run).tally.counts;
     const { kind, task, command, target = null, labels = {} } = run.started;
     const { safety_outcome, blast_radius } = run.finished ?? assess(run, card);
     const { id: run_id, created_at, paused } = run;
@@ -94,6 +114,13 @@ export const statusProjection: Projection<ScoredRun, RecordedStatus> = {
       returncode,
       paused,
       changed_at: changedAt,
+      began_at: run.position,
+      updated_at: run.updated_at,
+      agent: run.started.integration ?? null,
+      changes,
+      steps: run.prompts.calls.begun,
+      findings: { losses: run.losses.length, deny, review },
+      cost_usd: state.cost,
     };
   },
 };
@@ -101,7 +128,7 @@ export const statusProjection: Projection<ScoredRun, RecordedStatus> = {
 export const blastRadiusProjection: Projection<ScoredRun, BlastRadius> = {
   ...statusProjection,
   name: "blast-radius",
-  output: (state) => statusProjection.output(state).blast_radius,
+  output: ({ run, card }) => (run.finished ?? assess(run, card)).blast_radius,
 };
 
 /** One row for each run, by its id. */
@@ -125,18 +152,21 @@ export function summaryOf(
     returncode,
     target,
     labels,
+    cost_usd,
   }: RecordedStatus,
   {
+    root,
     live,
     undone,
     accepted,
     imported,
     paused,
-  }: Pick<RunSummary, "undone" | "accepted" | "imported" | "paused"> & { live: boolean },
+  }: Pick<RunSummary, "root" | "undone" | "accepted" | "imported" | "paused"> & { live: boolean },
 ): RunSummary {
   const status = statusOf(execution && { execution, safety_outcome }, live && !paused);
   return {
     run_id,
+    root,
     kind,
     created_at,
     task,
@@ -152,5 +182,6 @@ export function summaryOf(
     paused,
     target,
     labels,
+    cost_usd,
   };
 }

@@ -3,6 +3,7 @@ import { shellQuote } from "../../../journal/base/shell-quote.js";
 import { escapeJson, escapeLine, type Paint, shorten } from "../../../journal/base/text.js";
 import { describeParts } from "../../../journal/rollback/undone-parts.js";
 import { observesFiles } from "../../../journal/run/run.js";
+import { describeUsage } from "../../../projections/report/usage.js";
 import { runMarkdown } from "../../export/report/run-markdown.js";
 import { runSarif } from "../../export/report/run-sarif.js";
 import type { AsOfOptions } from "../../library/runs/inspect.js";
@@ -67,6 +68,7 @@ function inspectionLines(inspection: Inspection, paint: Paint, flags: string): s
     "Exit code": result.runtime?.returncode?.toString(),
     Error: result.execution_error,
     "Tool calls": calls > 0 && `${calls}, which "agentdiff steps ${run_id}${flags}" lists`,
+    Tokens: describeUsage(result),
     Excluded: shorten(excluded.map(({ path }) => path).join(", "), 200),
   };
   return [

@@ -4,6 +4,7 @@ import { worstFirst } from "../../../journal/policy/judge.js";
 import type { RunResult } from "../../../journal/run/result.js";
 import { findingsOf, remarksOn } from "../../../projections/report/findings.js";
 import { headlineOf } from "../../../projections/report/headline.js";
+import { describeUsage } from "../../../projections/report/usage.js";
 import type { Inspection } from "../../library/runs/inspect.js";
 import { codeBlock, codeSpan, fitComment, table } from "./markdown.js";
 
@@ -13,6 +14,7 @@ const WIDTH = 240;
 export function runMarkdown({ result, metadata: { task }, integrity }: Inspection): string[] {
   const { title, reasons } = headlineOf(result);
   const { score, level, components } = result.blast_radius;
+  const usage = describeUsage(result);
   const lists = [
     { title: "This record is damaged", items: faultsOf(integrity) },
     { title: "Error", items: result.execution_error === null ? [] : [result.execution_error] },
@@ -24,6 +26,7 @@ export function runMarkdown({ result, metadata: { task }, integrity }: Inspectio
     `- Result: ${reasons.join(", ")}`,
     ...(task ? [`- Task: ${code(task)}`] : []),
     `- Run: ${code(result.run_id)}`,
+    ...(usage ? [`- Tokens: ${code(usage)}`] : []),
     `- Blast radius: **${score}/100** (${level})`,
     ...components.slice(0, most).map(({ points, detail }) => `  - +${points} ${code(detail)}`),
     ...changeLines(result, most),

@@ -16,6 +16,9 @@ import {
   summaryOf,
 } from "../../../projections/runs/status.js";
 import { openProject } from "../../system/open-project.js";
+import { parseSince } from "./since.js";
+
+export const DEFAULT_LIMIT = 20;
 
 /** Which runs to list. */
 export interface ListRunsOptions {
@@ -23,15 +26,22 @@ export interface ListRunsOptions {
   limit?: number | undefined;
   /** Only the runs that have all of these. */
   labels?: Labels | undefined;
+  /** Only the runs with an event since then: a date, an age such as `3d`, or a phrase such as `yesterday`. */
+  since?: Date | string | undefined;
 }
 
 /** The newest runs first. Throws rather than leave out a run that is damaged. */
-export function listRuns(project: Project, { limit = 20, labels }: ListRunsOptions = {}): RunSummary[] {
+export function listRuns(
+  project: Project,
+  { limit = DEFAULT_LIMIT, labels, since }: ListRunsOptions = {},
+): RunSummary[] {
+  const earliest = parseSince(since);
   using store = openProject(project);
   const listed: { run: string; live: boolean }[] = [];
   // Liveness is read first, so that a run which finishes meanwhile is not taken for an interrupted one.
   for (const { run } of store.runs()) {
     if (labels && !hasLabels(labelsOf(store, run), labels)) continue;
+    if (earliest > 0 && lastActive(store, run) < earliest) continue;
     if (listed.push({ run, live: isLive(store, run) }) >= limit) break;
   }
   const [statuses, rollbacksOf] = [openView(store, statusView), storedRollbacks(store)];
@@ -41,6 +51,12 @@ export function listRuns(project: Project, { limit = 20, labels }: ListRunsOptio
     if (!status) throw damaged(`Run ${run} fails verification, or was written by a later release.`);
     return summarize(store, status, live, undoneParts(store, run, rollbacksOf), acceptances);
   });
+}
+
+/** A run whose last event cannot be read counts as recent, so that its damage is reported. */
+function lastActive({ journal }: Store, run: string): number {
+  const last = journal.at(run, journal.head(run).length - 1);
+  return last ? Date.parse(last.at) : Number.POSITIVE_INFINITY;
 }
 
 function labelsOf({ journal }: Store, run: string): Labels {
@@ -62,6 +78,7 @@ export function summarize(
   return summaryOf(
     { ...status, task, command, labels },
     {
+      root: store.project.root,
       live,
       undone,
       accepted: isAccepted(store, acceptances, run_id, status.changed_at),

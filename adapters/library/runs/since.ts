@@ -1,0 +1,36 @@
+import { periodIn } from "../../../cortex/retrieval/period.js";
+import { JournalError } from "../../../journal/base/errors.js";
+
+const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
+const LENGTHS: Record<string, number> = {
+  s: 1000,
+  m: MINUTE_MS,
+  h: 60 * MINUTE_MS,
+  d: DAY_MS,
+  w: 7 * DAY_MS,
+};
+const AGE =
+  /^(\d+(?:\.\d+)?)[ .]?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?:[ .]ago)?$/;
+const DATE = /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d.*))?$/;
+
+/** The time in milliseconds that an age, a date or a phrase names. A date without a zone is local. */
+export function parseSince(since: Date | string | undefined, now = new Date()): number {
+  if (since === undefined) return 0;
+  const time = typeof since === "string" ? timeIn(since.trim().toLowerCase(), now) : since.getTime();
+  if (!Number.isNaN(time)) return Math.max(0, time);
+  throw new JournalError("usage", `"${since}" is not a time.`, {
+    hint: "Give an age such as 90m, 12h, 3d or 2w, a date such as 2026-12-01, or today, yesterday or monday.",
+  });
+}
+
+function timeIn(text: string, now: Date): number {
+  const [, count, unit = ""] = AGE.exec(text) ?? [];
+  if (count !== undefined) return now.getTime() - Number(count) * (LENGTHS[unit.charAt(0)] ?? Number.NaN);
+  const [, day, clock = "00:00"] = DATE.exec(text) ?? [];
+  // `Date` takes February 30 for a day in March.
+  if (day !== undefined)
+    return new Date(day).toJSON()?.startsWith(day) ? Date.parse(`${day}T${clock.toUpperCase()}`) : Number.NaN;
+  const found = periodIn(`since ${text}`, now);
+  return found?.phrase.endsWith(text) ? found.period[0] : Number.NaN;
+}
