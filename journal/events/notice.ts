@@ -23,6 +23,16 @@ export function notice(
   return { type: "notice.raised", data: { code, level, path, reason } };
 }
 
+/** Why a run's calls may be incomplete: part of its transcript was not read, or the one that was asked for is missing. */
+export function unreadTranscript(notices: readonly Notice[]): string[] {
+  return notices
+    .filter(
+      ({ code, level }) =>
+        level === "warning" && (code === "transcript-unread" || code === "transcript-not-attached"),
+    )
+    .map(({ reason }) => reason);
+}
+
 /** The sentences that version 1 stored. One that is not listed gets the code `other`. */
 const CODES_OF_VERSION_1: readonly (readonly [RegExp, string])[] = [
   [/^transcript: /, "transcript-warning"],

@@ -1,5 +1,6 @@
 import { JournalError } from "../../journal/base/errors.js";
 import type { Attribution } from "../../journal/events/authorship.js";
+import { unreadTranscript } from "../../journal/events/notice.js";
 import { globFault, globList } from "../../journal/policy/globs.js";
 import { type Change, netMutations, toChange, withoutImplied } from "../../journal/run/changes.js";
 import { type RunStatus, statusOf } from "../../journal/run/result.js";
@@ -79,7 +80,10 @@ export function evaluate(run: Run, live: boolean, options: EvaluateOptions = {})
     loops: findLoops(calls),
     redundant_calls: findRedundant(run, calls),
     tokens: { input, output, total: input === null || output === null ? null : input + output },
-    notes: obstacle ? [`Cleanliness is unknown: ${obstacle.cause}. ${obstacle.hint}`] : notesOn(run, changes),
+    notes: [
+      ...(obstacle ? [`Cleanliness is unknown: ${obstacle.cause}. ${obstacle.hint}`] : notesOn(run, changes)),
+      ...unreadTranscript(run.notices).map((reason) => `Calls may be missing: ${reason}`),
+    ],
   };
 }
 

@@ -1,3 +1,4 @@
+import { unreadTranscript } from "../../journal/events/notice.js";
 import { resultOf } from "../../journal/run/result.js";
 import type { Run } from "../../journal/run/run.js";
 import type { RunEffects } from "./effects.js";
@@ -19,7 +20,7 @@ export function sideOfRun(run: Run, live: boolean): RunSide {
     events: run.transcript,
     // An imported transcript watched no tree, which is not the same as having changed nothing.
     effects: run.baseline || changes.length > 0 ? effects : undefined,
-    unread: run.notices.filter(({ code }) => code === "transcript-unread").map(({ reason }) => reason),
+    unread: unreadTranscript(run.notices),
     warnings: [
       ...(run.transcript.length > 0
         ? []

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { compareRuns, evaluateRun, gatesMet } from "../../../adapters/index.js";
 import { diffRun } from "../../../adapters/library/runs/diff.js";
 import { openProject } from "../../../adapters/system/open-project.js";
 import { findProject } from "../../../adapters/system/project.js";
@@ -128,6 +129,20 @@ describe("run --transcript", () => {
     expect(code).toBe(0);
     expect(stdout).toMatch(/created +made/);
     expect(stdout).toMatch(new RegExp(`Warnings:\n  the transcript was not attached: .*${cause}`));
+  });
+
+  test.each([
+    ["true", "there is no file"],
+    [`cp "$0" ../log; echo '{"type":"new","tool_name":"rm","tool_input":{}}' >> ../log`, "transcript: "],
+  ])("after `%s` no gate on the run's calls passes", async (script, cause) => {
+    const project = makeProject();
+    const command = ["sh", "-c", script, save(lines(SAMPLES["codex-exec"]))];
+    expect(project.cli("run", "--fail-on", "review", "--transcript", "../log", "--", ...command).code).toBe(
+      3,
+    );
+    const comparison = await compareRuns("latest", "latest", { root: project.root, store: project.store });
+    expect(() => gatesMet(comparison, ["new-surface"])).toThrow(cause);
+    expect(evaluateRun(locate(project), "latest").notes).toContainEqual(expect.stringContaining(cause));
   });
 
   test("calls that were recorded live are not counted twice", async () => {
