@@ -139,6 +139,7 @@ cpSync("adapters/agents/daemon/client.sh", "dist/bin/agentdiff.sh");
 const prices = createRequire(import.meta.url).resolve("@pydantic/genai-prices");
 cpSync(prices, "dist/bin/prices.cjs");
 inputs.push([prices]);
+cpSync("adapters/agents/hooks/opencode-plugin.js", "dist/bin/opencode-plugin.js");
 writeFileSync("dist/bin/THIRD-PARTY-NOTICES.txt", noticesOf(inputs.flat()));
 await build({
   ...common,

@@ -1,40 +1,42 @@
 import { fstatSync, readSync } from "node:fs";
 import { errnoOf } from "../../journal/base/errors.js";
 import type { Project } from "../../journal/base/location.js";
-import { type Agent, BLOCKING_HOOKS } from "../../journal/recording/agents.js";
+import type { Agent } from "../../journal/recording/agents.js";
 import { isRecorderOff } from "../agents/daemon/client.js";
 import { thisProgram } from "../agents/daemon/hook-command.js";
 import { thisProcess } from "../agents/hooks/caller.js";
 import { handleHook } from "../agents/hooks/handle.js";
-import { malformed, parseInput } from "../agents/hooks/input.js";
-import { parseRecord } from "../agents/hooks/log.js";
+import { eventOf, malformed, parseInput } from "../agents/hooks/input.js";
+import { BLOCKING_EVENTS } from "../agents/hooks/profiles/common.js";
+import { answerLine } from "../agents/hooks/profiles/index.js";
 import type { ProjectOptions } from "../system/project.js";
 import { EXIT, reportError } from "./exit.js";
 
-/** To both agents, this exit code means "stop what you were about to do". */
+/** To every agent, this exit code means "stop what you were about to do". */
 const BLOCK = 2;
 
 /** Answers the hook event on standard input. A prompt or call that cannot be recorded is blocked. */
-export async function answerHook(agent: Agent, options: ProjectOptions): Promise<void> {
+export async function answerHook(installedFor: Agent, options: ProjectOptions): Promise<void> {
   if (fstatSync(0).isCharacterDevice() && process.stdin.isTTY) throw malformed("is a terminal");
   const json = new TextDecoder().decode(await readInput());
   try {
-    const input = parseInput(json);
+    const input = parseInput(json, installedFor);
     const projects: Project[] = [];
     const onProjects = (found: readonly Project[]): void => void projects.push(...found);
-    const output = await handleHook(agent, input, options, { ...thisProcess(), onProjects });
+    const output = await handleHook(input.agent, input, options, { ...thisProcess(), onProjects });
     if (input.hook_event_name !== "SessionEnd" && !isRecorderOff()) {
       const { startRecorder } = await import("../agents/daemon/control.js");
       for (const project of projects) await startRecorder(project, thisProgram());
     }
-    if (!output) return;
+    const line = answerLine(input.agent, output);
+    if (line === "") return;
     (await import("./stdio.js")).tolerateClosedPipe();
-    process.stdout.write(`${JSON.stringify(output)}\n`);
+    process.stdout.write(`${line}\n`);
   } catch (error) {
     reportError("agentdiff could not record this", error);
     // An event of unknown type may be one that must block.
-    const { hook_event_name: event } = parseRecord(json);
-    process.exitCode = typeof event !== "string" || BLOCKING_HOOKS.includes(event) ? BLOCK : EXIT.failure;
+    const event = eventOf(json, installedFor);
+    process.exitCode = event === undefined || BLOCKING_EVENTS.includes(event) ? BLOCK : EXIT.failure;
   }
 }
 

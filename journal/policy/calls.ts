@@ -68,8 +68,10 @@ function outsideRoot(judge: Judge, subject: string, around: Surroundings): Decis
   const stops = decision.action === "deny" || decision.asked === true;
   if (judge.policy.version === 2 && around.isDisposable(subject) && !(stops && decision.pattern !== null))
     return decide("allow", "disposable", "it is a temporary file, a cache or the agent's own state");
-  const settings = judge.path(segments.slice(-2).join("/"), "preflight");
-  if (settings.rule === "builtin.hook_settings") return { ...settings, subject };
+  const settings = [2, 3, 4]
+    .map((depth) => judge.path(segments.slice(-depth).join("/"), "preflight"))
+    .find(({ rule }) => rule === "builtin.hook_settings");
+  if (settings) return { ...settings, subject };
   return stops
     ? decision
     : decide("review", "outside_root", "it lies outside the root, where only what a call names is backed up");

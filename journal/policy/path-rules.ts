@@ -19,7 +19,13 @@ const HOOK_SETTINGS = [
   ".claude/settings.local.json",
   ".codex/hooks.json",
   ".codex/config.toml",
+  ".github/hooks/agentdiff.json",
+  ".copilot/hooks/agentdiff.json",
+  ".opencode/plugins/agentdiff.js",
+  ".config/opencode/plugins/agentdiff.js",
 ];
+/** A version 1 policy has always let these be changed, and has no way to take a protection out. */
+const LATER_HOOK_SETTINGS = [".gemini/settings.json", ".cursor/hooks.json"];
 
 /** `policyPath` is the policy's own file, relative to the root, if it lies inside it. */
 export function pathRules(policy: Policy, policyPath: string | null): PathRules {
@@ -36,10 +42,11 @@ function ownFiles({ version, filesystem }: Policy, policyPath: string | null): M
   const kept = (paths: readonly string[]): string[] =>
     paths.filter((path) => version === 1 || !filesystem.deny.includes(`!${path}`));
   const policies = policyPath === null ? POLICY_NAMES : [...POLICY_NAMES, policyPath];
+  const settings = version === 1 ? HOOK_SETTINGS : [...HOOK_SETTINGS, ...LATER_HOOK_SETTINGS];
   return new Map([
     ...deny("policy_file", policies, "the policy decides what later runs may do"),
     ...deny("ignore_file", kept([".agentdiffignore"]), "the ignore file decides what later runs see"),
-    ...deny("hook_settings", kept(HOOK_SETTINGS), "the agent's hook settings decide whether it is recorded"),
+    ...deny("hook_settings", kept(settings), "the agent's hook settings decide whether it is recorded"),
   ]);
 }
 

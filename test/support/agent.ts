@@ -5,6 +5,18 @@ import { handleHook } from "../../adapters/agents/hooks/handle.js";
 import { parseInput } from "../../adapters/agents/hooks/input.js";
 import { listSteps } from "../../adapters/index.js";
 import { openProject } from "../../adapters/system/open-project.js";
+import { hydrate } from "../../journal/events/payloads.js";
+
+/** The messages of a project's latest run, each as "role: text". */
+export function messagesOf(project) {
+  using store = openProject(project);
+  const [{ run }] = store.runs();
+  return [...store.journal.newestFirst(run)]
+    .filter(({ type }) => type === "message.recorded")
+    .map((event) => hydrate(store.content, event).data)
+    .map(({ role, content }) => `${role}: ${content.text}`)
+    .reverse();
+}
 
 /** An agent's conversation, whose hooks a test fires one by one in this process. Its calls do nothing by themselves. */
 export function playAgent(bench, session_id = "s", { agent = "claude", began = bench.root } = {}) {

@@ -162,3 +162,21 @@ export function ollamaFrames({ text = "", calls = [], stop, usage = USAGE }: Rep
     closing: [line("", { done: true, done_reason: stop ?? "stop", ...counts })],
   };
 }
+
+export function geminiFrames({ text, calls = [], usage = USAGE }: Reply, modelVersion, serial) {
+  const parts = [
+    ...(text === undefined ? [] : [{ text }]),
+    ...calls.map(({ name, input }) => ({ functionCall: { name, args: input } })),
+  ];
+  const whole = {
+    candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }],
+    usageMetadata: usage && {
+      promptTokenCount: usage.input,
+      cachedContentTokenCount: usage.cached,
+      candidatesTokenCount: usage.output,
+    },
+    modelVersion,
+    responseId: `resp_${serial}`,
+  };
+  return { whole, content: [], closing: [`data: ${JSON.stringify(whole)}\n\n`] };
+}

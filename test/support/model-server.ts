@@ -2,7 +2,14 @@
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
-import { anthropicFrames, chatFrames, ollamaFrames, openaiFrames, type Reply } from "./model-frames.js";
+import {
+  anthropicFrames,
+  chatFrames,
+  geminiFrames,
+  ollamaFrames,
+  openaiFrames,
+  type Reply,
+} from "./model-frames.js";
 
 export type Turn = Reply & {
   /** Answers with this HTTP error instead. */
@@ -21,6 +28,11 @@ const FORMATS = {
   "/v1/responses": { frames: openaiFrames, type: "text/event-stream" },
   "/v1/chat/completions": { frames: chatFrames, type: "text/event-stream" },
   "/api/chat": { frames: ollamaFrames, type: "application/x-ndjson" },
+  "/v1beta/models/scripted:streamGenerateContent": {
+    frames: geminiFrames,
+    type: "text/event-stream",
+    streams: true,
+  },
 };
 
 /**
@@ -48,8 +60,9 @@ export async function startModelServer(script: Script = [], socket?) {
       typeof next === "string" ? { text: next } : typeof next === "function" ? await next(body) : next;
     if (turn.error) return fail(response, turn.error);
     const frames = format.frames(turn, body.model, serial);
-    response.writeHead(200, { "content-type": body.stream ? format.type : "application/json" });
-    if (body.stream) stream(response, turn, frames);
+    const streams = format.streams ?? body.stream;
+    response.writeHead(200, { "content-type": streams ? format.type : "application/json" });
+    if (streams) stream(response, turn, frames);
     else response.end(JSON.stringify(frames.whole));
   }
   await once(socket ? server.listen(socket) : server.listen(0, "127.0.0.1"), "listening");

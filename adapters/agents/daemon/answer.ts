@@ -7,6 +7,7 @@ import { isAgent } from "../../../journal/recording/agents.js";
 import { openProject } from "../../system/open-project.js";
 import { handleHook } from "../hooks/handle.js";
 import { parseInput } from "../hooks/input.js";
+import { answerLine } from "../hooks/profiles/index.js";
 import { answerCapture } from "./capture.js";
 import { isRunning, recorderFolder } from "./folder.js";
 import type { Request } from "./mailbox.js";
@@ -26,7 +27,7 @@ export async function answerRequest(
   if (command === "capture") return answerCapture(own, input);
   if (command !== "hooks" || action !== "handle" || !isAgent(agent) || more.length > 0)
     throw new Error("Not a hook.");
-  const event = parseInput(input);
+  const event = parseInput(input, agent, caller.env);
   const onProjects = async (projects: readonly Project[]): Promise<void> => {
     // A conversation can reach into other working trees. The program starts a recorder for one that has none.
     const isServed = (project: Project): boolean =>
@@ -38,8 +39,7 @@ export async function answerRequest(
     // Some writes cause no event, so each prompt begins and ends with a walk.
     if (event.tool_name === undefined && event.tool_calls === undefined) resident.distrustEvents();
   };
-  const output = await handleHook(agent, event, values, { ...caller, onProjects });
-  return output ? JSON.stringify(output) : "";
+  return answerLine(event.agent, await handleHook(event.agent, event, values, { ...caller, onProjects }));
 }
 
 /** Git, the home folder, the user's policy and the signing key are all found through the environment. */

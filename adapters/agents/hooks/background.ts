@@ -1,4 +1,4 @@
-// Claude Code's background tasks: how it says that one has begun, still runs, or is over.
+// Background tasks: how an agent says that one has begun, still runs, or is over.
 import * as z from "zod";
 import type { Draft } from "../../../journal/events/catalog.js";
 import { hydrate } from "../../../journal/events/payloads.js";
@@ -7,14 +7,14 @@ import type { Recorder } from "../../../journal/recording/recorder.js";
 import { released } from "../../../journal/recording/unended.js";
 import type { OpenCalls } from "../../../journal/run/open-calls.js";
 import { textOf } from "../../../journal/run/transcript.js";
-import type { HookInput } from "./input.js";
-import { stopsTask } from "./tool-names.js";
+import type { HookInput } from "./common-form.js";
+import { PROFILES } from "./profiles/index.js";
 
 const OVER = /^(completed|failed|killed|stopped|cancell?ed)$/;
 
 const id = z.string().optional().catch(undefined);
 const argumentsSchema = z
-  .object({ run_in_background: z.unknown().optional(), task_id: id, shell_id: id, bash_id: id })
+  .object({ run_in_background: z.unknown().optional(), task_id: id, shell_id: id, bash_id: id, shellId: id })
   .catch({});
 const responseSchema = z
   .object({ backgroundTaskId: id, status: id, task: z.object({ status: id }).optional().catch(undefined) })
@@ -29,10 +29,16 @@ export function backgroundOf({ tool_input, tool_response }: HookInput): CallResu
 }
 
 /** The task that a call has just stopped, or found to be over. */
-export function taskEndedBy({ tool_name = "", tool_input, tool_response }: HookInput): string | undefined {
-  const { task_id, shell_id, bash_id } = argumentsSchema.parse(tool_input);
+export function taskEndedBy({
+  agent,
+  tool_name = "",
+  tool_input,
+  tool_response,
+}: HookInput): string | undefined {
+  const { task_id, shell_id, bash_id, shellId } = argumentsSchema.parse(tool_input);
   const { task, status = task?.status ?? "" } = responseSchema.parse(tool_response);
-  return stopsTask(tool_name) || OVER.test(status) ? (task_id ?? shell_id ?? bash_id) : undefined;
+  const isStopped = PROFILES[agent].roleOf(tool_name) === "task-stopper";
+  return isStopped || OVER.test(status) ? (task_id ?? shell_id ?? bash_id ?? shellId) : undefined;
 }
 
 /** The tasks that a prompt reports over. Undefined for a prompt that a person wrote. */

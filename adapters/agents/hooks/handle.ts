@@ -12,14 +12,23 @@ import type { Store } from "../../../journal/storage/store.js";
 import { openProject } from "../../system/open-project.js";
 import type { ProjectOptions } from "../../system/project.js";
 import { type Caller, thisProcess } from "./caller.js";
+import type { HookInput } from "./common-form.js";
 import { type Conversation, enterConversation, joinConversation } from "./conversation.js";
-import type { HookInput } from "./input.js";
+import { identifyEvent } from "./identify.js";
 import { locate } from "./locate.js";
 import { dropNotes, notesOf, updateNotes } from "./notes.js";
 import { type HookOutput, mergeOutputs } from "./output.js";
 import { route } from "./route.js";
-import { afterTool, beforeTool } from "./tool-events.js";
-import { endBatch, endConversation, endSubagent, endTurn, interruptTurn, recordPrompt } from "./turns.js";
+import { afterTool, beforeShell, beforeTool } from "./tool-events.js";
+import {
+  endBatch,
+  endConversation,
+  endSubagent,
+  endTurn,
+  interruptTurn,
+  recordAnswer,
+  recordPrompt,
+} from "./turns.js";
 import { enterWorktree } from "./worktree.js";
 
 type Handler = (
@@ -30,6 +39,7 @@ type Handler = (
 
 const TOOL_HANDLERS = new Map<string, Handler>([
   ["PreToolUse", beforeTool],
+  ["PreShellExecution", beforeShell],
   ["PostToolUse", afterTool],
   ["PostToolUseFailure", afterTool],
 ]);
@@ -38,6 +48,7 @@ const TURN_HANDLERS = new Map<string, Handler>([
   ["UserPromptSubmit", recordPrompt],
   ["PostToolBatch", endBatch],
   ["SubagentStop", endSubagent],
+  ["AssistantMessage", recordAnswer],
   ["Interrupt", interruptTurn],
   ["Stop", endTurn],
   ["StopFailure", endTurn],
@@ -47,16 +58,17 @@ const TURN_HANDLERS = new Map<string, Handler>([
 /** Records one hook event, and returns what the agent is to be told. Other events are ignored. */
 export async function handleHook(
   agent: Agent,
-  input: HookInput,
+  given: HookInput,
   options: ProjectOptions = {},
   caller: Caller = thisProcess(),
 ): Promise<HookOutput | undefined> {
-  const conversation = { agent, session: input.session_id, caller };
-  const first = locate(conversation, input.cwd, options);
+  const arriving = { agent, session: given.session_id, caller };
+  const first = locate(arriving, given.cwd, options);
   const unrecorded = whyUnrecorded(first.root);
   if (unrecorded)
-    return input.hook_event_name === "UserPromptSubmit" ? { systemMessage: unrecorded } : undefined;
+    return given.hook_event_name === "UserPromptSubmit" ? { systemMessage: unrecorded } : undefined;
 
+  const { conversation, input } = identifyEvent(first, arriving, { ...given, agent });
   const projects = route(first, conversation, input);
   await caller.onProjects?.(projects);
   const outputs: (HookOutput | undefined)[] = [];

@@ -15,10 +15,12 @@ export function append(text: string, path: JsonPath, value: unknown, key?: strin
   const label = key === undefined ? "" : `${JSON.stringify(key)}:${isOneLine ? "" : " "}`;
   const member = inner + label + JSON.stringify(value, null, unit).replaceAll("\n", inner);
   if (last) return splice(text, endOf(last), endOf(last), `,${member}`);
-  return splice(text, container.offset + 1, endOf(container) - 1, member + outer);
+  // It may hold a comment.
+  const inside = text.slice(container.offset + 1, endOf(container) - 1).trimEnd();
+  return splice(text, container.offset + 1, endOf(container) - 1, inside + member + outer);
 }
 
-/** Removes the array item or the object member at `path`. */
+/** Removes the array item or the object member at `path`. The comments beside it stay. */
 export function remove(text: string, path: JsonPath): string {
   const node = nodeAt(text, path);
   const member = node.parent?.type === "property" ? node.parent : node;
@@ -26,9 +28,12 @@ export function remove(text: string, path: JsonPath): string {
   const siblings = container.children ?? [];
   const at = siblings.indexOf(member);
   const [before, after] = [siblings[at - 1], siblings[at + 1]];
-  if (before) return splice(text, endOf(before), endOf(member), "");
-  if (after) return splice(text, member.offset, after.offset, "");
-  return splice(text, container.offset + 1, endOf(container) - 1, "");
+  const cut = (start: number, end: number): string => {
+    const gaps = text.slice(start, member.offset) + text.slice(endOf(member), end);
+    return splice(text, start, end, gaps.match(/\/\/[^\n]*\n|\/\*.*?\*\//gs)?.join("") ?? "");
+  };
+  if (before) return cut(endOf(before), endOf(member));
+  return after ? cut(member.offset, after.offset) : cut(container.offset + 1, endOf(container) - 1);
 }
 
 /** Of two members with one key, the last counts, as it does for `JSON.parse`. */

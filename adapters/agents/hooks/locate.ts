@@ -6,10 +6,11 @@ import { nearestProject, realPathOf } from "../../../journal/capture/root.js";
 import { openProject } from "../../system/open-project.js";
 import { findProject, type ProjectOptions } from "../../system/project.js";
 import { type Conversation, hasRuns } from "./conversation.js";
+import { PROFILES } from "./profiles/index.js";
 
 /**
  * The project that a conversation belongs to: where it began, wherever the agent has gone since. A hook's
- * `cwd` follows the agent, but Claude Code names the first folder in a variable and Codex runs hooks in it.
+ * `cwd` follows the agent, but each agent names the first folder in a variable or runs its hooks in it.
  */
 export function locate(
   conversation: Conversation,
@@ -19,7 +20,8 @@ export function locate(
   if (options.root !== undefined) return findProject(options);
   const home = storeHome(options.store);
   const { env, cwd: callerFolder } = conversation.caller;
-  const began = conversation.agent === "claude" ? env.CLAUDE_PROJECT_DIR : undefined;
+  const { projectVariable } = PROFILES[conversation.agent];
+  const began = projectVariable && env[projectVariable];
   const folders = [began, cwd, callerFolder].flatMap((folder) => folder || []);
   const [first = "/", ...others] = folders.map(realPathOf);
 

@@ -6,11 +6,26 @@ import { readJsonRow, removeRows, writeJsonRow } from "../../../journal/storage/
 import type { Store } from "../../../journal/storage/store.js";
 import type { Conversation } from "./conversation.js";
 
+const arrivalSchema = z.object({
+  /** A digest of the agent's event. */
+  event: z.string(),
+  kind: z.enum(["prompt", "result", "turn-end", "other"]),
+  /** The agent in whose settings the hook stands. */
+  origin: z.string(),
+  delivery: z.string(),
+  /** Counts the events with this digest, from 0. */
+  nth: z.int(),
+  id: z.string(),
+});
+export type Arrival = z.infer<typeof arrivalSchema>;
+
 const notesSchema = z.object({
   /** Claude Code names its model in some hooks only, and the first of them comes before there is a run. */
   model: z.string().optional(),
   /** The roots of the other working trees in which the conversation has a run. */
   roots: z.array(z.string()).optional(),
+  /** The hooks that have arrived since the last prompt. */
+  arrivals: z.array(arrivalSchema).optional(),
 });
 type Notes = z.infer<typeof notesSchema>;
 

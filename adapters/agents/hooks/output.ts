@@ -1,4 +1,4 @@
-/** What a hook prints for the agent to read. */
+/** What a hook has to tell the agent, in the common form. */
 export interface HookOutput {
   /** Shown to the user. */
   systemMessage?: string | undefined;

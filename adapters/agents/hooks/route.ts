@@ -8,10 +8,11 @@ import { checkoutOf } from "../../../journal/capture/worktrees.js";
 import { effectsOf, mayWrite } from "../../../journal/policy/tool-effects/surface.js";
 import { isFileTool } from "../../../journal/policy/tool-effects/tools.js";
 import { resolvePaths } from "../../../journal/recording/declared.js";
+import { wrappingRun } from "../../../journal/recording/wrapping-run.js";
 import { answeredCall } from "../../../journal/run/open-calls.js";
 import { openProject } from "../../system/open-project.js";
+import type { HookInput } from "./common-form.js";
 import { type Conversation, joinConversation } from "./conversation.js";
-import type { HookInput } from "./input.js";
 import { notesOf } from "./notes.js";
 
 /** These make and remove the worktree itself, which is seen from the project around it. */
@@ -21,7 +22,7 @@ const WORKTREE_TOOLS = /^(Enter|Exit)Worktree$/;
 export function route(first: Project, conversation: Conversation, input: HookInput): Project[] {
   const at = (roots: readonly string[]): Project[] => [...new Set(roots)].map((root) => ({ ...first, root }));
   const { hook_event_name: event, tool_use_id = "" } = input;
-  if (event === "PreToolUse") return at(rootsOfCall(first.root, input));
+  if (event === "PreToolUse" || event === "PreShellExecution") return at(rootsOfCall(first.root, input));
   const visited = at(visitedRoots(first, conversation));
   if (event !== "PostToolUse" && event !== "PostToolUseFailure") return visited;
   const waiting = visited.filter(
@@ -66,6 +67,15 @@ function visitedRoots(first: Project, conversation: Conversation): string[] {
     for (const other of notesOf(store, conversation).roots ?? []) roots.add(other);
   }
   return [...roots];
+}
+
+/** The ids of the conversation's calls that wait for a result, in all its working trees. */
+export function waitingCallIds(first: Project, conversation: Conversation): string[] {
+  return visitedRoots(first, conversation).flatMap((root) => {
+    using store = openProject({ ...first, root });
+    const recorder = wrappingRun(store, conversation.caller.env) ?? joinConversation(store, conversation);
+    return recorder?.openCalls().waiting.map(({ call_id }) => call_id) ?? [];
+  });
 }
 
 function awaits(project: Project, conversation: Conversation, call: string): boolean {

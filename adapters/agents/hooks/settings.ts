@@ -1,98 +1,78 @@
-// Where the agents keep their hook settings, and what ours look like in them.
+// Where the agents keep their hook settings, and how those are read.
 import { lstatSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import * as z from "zod";
+import { stripComments } from "jsonc-parser";
+import { parse as parseToml } from "smol-toml";
 import { decodeText } from "../../../journal/base/decode.js";
 import { JournalError, messageOf } from "../../../journal/base/errors.js";
+import { isObject, type JsonObject } from "../../../journal/base/exact-json.js";
 import { describeFault } from "../../../journal/base/json-syntax.js";
-import { isWithin } from "../../../journal/base/paths.js";
-import { realPathOf } from "../../../journal/capture/root.js";
-import { inMainCheckout } from "../../../journal/capture/worktrees.js";
-import type { Agent } from "../../../journal/recording/agents.js";
-import { findRepository } from "../../system/git/repository.js";
+import { AGENT_NAMES, type Agent } from "../../../journal/recording/agents.js";
+import type { SettingsScope } from "./profile.js";
+import { mainCheckoutTop } from "./profiles/common.js";
+import { PROFILES } from "./profiles/index.js";
 
-/** `local` is Claude Code's file for one person's settings in one project. */
-export type SettingsScope = "project" | "local" | "user";
-
-const SHARED_EVENTS = [
-  "SessionStart",
-  "UserPromptSubmit",
-  "PreToolUse",
-  "PostToolUse",
-  "SubagentStop",
-  "Stop",
-  "SessionEnd",
-];
-export const HOOK_EVENTS: Record<Agent, readonly string[]> = {
-  claude: [...SHARED_EVENTS, "PostToolUseFailure", "PostToolBatch", "StopFailure"],
-  codex: [...SHARED_EVENTS, "Interrupt"],
-};
-
-/** Release 0.1.0 did not install these, and its hooks record and judge every call without them. */
-export const OPTIONAL_EVENTS: readonly string[] = ["StopFailure"];
-
-const groupSchema = z.looseObject({
-  matcher: z.unknown().optional(),
-  hooks: z.array(z.looseObject({ command: z.unknown().optional() })).optional(),
-});
-const settingsSchema = z.looseObject({
-  hooks: z.record(z.string(), z.array(groupSchema)).optional(),
-  disableAllHooks: z.unknown().optional(),
-});
-export type Settings = z.infer<typeof settingsSchema>;
-
-/** One of our hooks in a settings file. */
-export interface OwnHook {
-  event: string;
-  group: number;
-  index: number;
-  command: string;
-  /** Whether it fires for every tool. */
-  unfiltered: boolean;
-}
+/** The nearest first, as they overrule each other. */
+const SCOPES = ["local", "project", "user"] as const;
 
 export function scopesOf(agent: Agent): SettingsScope[] {
-  return agent === "claude" ? ["project", "local", "user"] : ["project", "user"];
+  return SCOPES.filter((scope) => scope in PROFILES[agent].settings.files);
 }
 
 export function settingsPath(agent: Agent, root: string, scope: SettingsScope): string {
-  const moved = agent === "claude" ? process.env.CLAUDE_CONFIG_DIR : process.env.CODEX_HOME;
-  const folder = scope === "user" ? moved || join(homedir(), `.${agent}`) : join(root, `.${agent}`);
-  if (agent === "codex") return join(folder, "hooks.json");
-  return join(folder, scope === "local" ? "settings.local.json" : "settings.json");
+  const { files, userFolder } = PROFILES[agent].settings;
+  const file = files[scope];
+  if (file !== undefined) return join(scope === "user" ? userFolder() : root, file);
+  throw new JournalError("usage", `${AGENT_NAMES[agent]} has no ${scope} settings file.`, {
+    hint: "Leave the flag out, or use --user.",
+  });
 }
 
-/** The top of the main checkout. Hooks that lie there load in every folder and worktree of the repository. */
-export function sharedRoot(root: string): string {
-  const main = inMainCheckout(root) ?? root;
-  const top = findRepository(main)?.top;
-  // A repository in the home folder holds dotfiles, and the settings there are those for all projects.
-  return top === undefined || isWithin(realPathOf(homedir()), top) ? main : top;
+/** The files from which an agent loads hooks when it starts in a folder. */
+export function loadedPaths(agent: Agent, folder: string): string[] {
+  const { foldersLoaded } = PROFILES[agent].settings;
+  const paths = scopesOf(agent).flatMap((scope) =>
+    (scope === "user" ? [folder] : foldersLoaded(folder, scope)).map((at) => settingsPath(agent, at, scope)),
+  );
+  return [...new Set(paths)];
 }
 
-/** Every file from which an agent may load hooks for this project. */
+/** The same with those that hold only in other folders of the project, or in its main checkout. */
 export function settingsPaths(agent: Agent, root: string): string[] {
-  const roots = [root, sharedRoot(root)];
-  return [...new Set(scopesOf(agent).flatMap((scope) => roots.map((at) => settingsPath(agent, at, scope))))];
+  const others = [root, mainCheckoutTop(root)].flatMap((at) =>
+    scopesOf(agent).map((scope) => settingsPath(agent, at, scope)),
+  );
+  return [...new Set([...loadedPaths(agent, root), ...others])];
 }
 
-/** A settings file's text, with any byte-order mark. One that is missing or blank holds no settings. */
-export function readSettingsText(path: string): string {
+/** The other files that can switch an agent's hooks off in a folder. */
+export function switchPaths(agent: Agent, folder: string): string[] {
+  const { switches, foldersLoaded, userFolder } = PROFILES[agent].settings;
+  if (!switches) return [];
+  const inProject = foldersLoaded(folder, "project").flatMap((at) =>
+    switches.project.map((file) => join(at, file)),
+  );
+  return [...inProject, join(userFolder(), switches.user)];
+}
+
+/** A settings file's text, with any byte-order mark. Undefined if it is missing or blank. */
+export function readSettingsText(path: string): string | undefined {
   try {
-    if (!lstatSync(path, { throwIfNoEntry: false })) return "{}\n";
+    if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
     if (!statSync(path).isFile()) throw new Error("it is not a regular file");
     // Decoding is strict, because a replaced byte would be written back.
     const text = decodeText(readFileSync(path), { fatal: true, ignoreBOM: true });
     if (text.includes("\0")) throw new Error("it is not UTF-8 or UTF-16 text");
-    return text.trim() === "" ? "{}\n" : text;
+    return text.trim() === "" ? undefined : text;
   } catch (error) {
     throw unusable(path, `cannot be read (${messageOf(error)})`);
   }
 }
 
-export function parseSettings(text: string, path: string): Settings {
-  const json = text.replace(/^\ufeff/, "");
+export function parseSettings(agent: Agent, text: string, path: string): JsonObject {
+  const plain = text.replace(/^\ufeff/, "");
+  if (path.endsWith(".toml")) return parseConfig(plain, path);
+  const json = PROFILES[agent].settings.allowsComments ? stripComments(plain, " ") : plain;
   let value: unknown;
   try {
     value = JSON.parse(json);
@@ -100,27 +80,20 @@ export function parseSettings(text: string, path: string): Settings {
     const { cause, lines } = describeFault(json);
     throw unusable(path, `is not valid JSON at line ${lines + 1} (${cause})`);
   }
-  const { data, error } = settingsSchema.safeParse(value);
-  if (data) return data;
-  const place = error.issues[0]?.path.join(".");
-  throw unusable(path, place ? `has an unexpected value at "${place}"` : "is not a JSON object");
+  if (!isObject(value)) throw unusable(path, "is not a JSON object");
+  return value;
 }
 
-/** Ours are known by their command, wherever the program was when they were installed. */
-export function ownHooks({ hooks = {} }: Settings, agent: Agent): OwnHook[] {
-  const isOwn = new RegExp(`agentdiff[^\\s/]* hooks handle ${agent}(\\s|$)`);
-  return Object.entries(hooks).flatMap(([event, groups]) =>
-    groups.flatMap(({ matcher, hooks: handlers = [] }, group) =>
-      handlers.flatMap(({ command }, index) =>
-        typeof command === "string" && isOwn.test(command)
-          ? { event, group, index, command, unfiltered: !matcher || matcher === "*" }
-          : [],
-      ),
-    ),
-  );
+function parseConfig(text: string, path: string): JsonObject {
+  try {
+    return parseToml(text);
+  } catch (error) {
+    // The rest of the message quotes the file, which may hold a key.
+    throw unusable(path, `cannot be read (${messageOf(error).split("\n", 1)[0]})`);
+  }
 }
 
-function unusable(path: string, fault: string): JournalError {
+export function unusable(path: string, fault: string): JournalError {
   return new JournalError("bad-input", `The settings file ${path} ${fault}.`, {
     hint: "Mend it and try again; it was not changed.",
   });

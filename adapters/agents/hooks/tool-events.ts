@@ -1,19 +1,25 @@
 import { isObject, jsonText } from "../../../journal/base/exact-json.js";
+import type { Decision } from "../../../journal/events/policy.js";
 import { questionText, refusalWithAdvice } from "../../../journal/policy/wording.js";
-import { ASKING_AGENTS } from "../../../journal/recording/agents.js";
-import { type CallRequest, requestCall, returnCall } from "../../../journal/recording/calls.js";
+import {
+  abandonCalls,
+  type CallRequest,
+  preflightFor,
+  requestCall,
+  returnCall,
+} from "../../../journal/recording/calls.js";
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { releaseCalls } from "../../../journal/recording/unended.js";
 import type { Change } from "../../../journal/run/changes.js";
 import type { OpenCall } from "../../../journal/run/open-calls.js";
 import { backgroundOf, taskEndedBy } from "./background.js";
+import { type HookInput, responseText } from "./common-form.js";
 import type { Conversation } from "./conversation.js";
-import { type HookInput, malformed, responseText } from "./input.js";
-import { callOutcomesIn } from "./log.js";
+import { malformed } from "./input.js";
 import { lossReport } from "./loss-report.js";
 import type { HookOutput } from "./output.js";
-import { runsSkill, startsSubagent, writesNothing } from "./tool-names.js";
-import { closeUnreportedCalls } from "./unreported.js";
+import { PROFILES } from "./profiles/index.js";
+import { callOutcomesIn, closeUnreportedCalls } from "./unreported.js";
 
 const MOST_REPORTED = 20;
 
@@ -21,7 +27,7 @@ const MOST_REPORTED = 20;
 export async function beforeTool(
   recorder: Recorder,
   input: HookInput,
-  { agent, caller: { env } }: Conversation,
+  { agent, caller }: Conversation,
 ): Promise<HookOutput | undefined> {
   const call = callOf(recorder, input);
   await closeUnreportedCalls(
@@ -30,8 +36,42 @@ export async function beforeTool(
     (open) => open.call_id !== call.call_id && isFailedPatch(open, call),
     () => "refused",
   );
-  const ask = ASKING_AGENTS.includes(agent) ? "agent" : undefined;
-  const { refusal, questions } = await requestCall(recorder, { ...call, env }, { enforce: true, ask });
+  const ask = PROFILES[agent].canAsk(input, caller) ? "agent" : undefined;
+  const { refusal, questions } = await requestCall(
+    recorder,
+    { ...call, env: caller.env },
+    { enforce: true, ask },
+  );
+  return decisionOutput(input, refusal, questions);
+}
+
+/**
+ * Puts the questions about a shell command that `beforeTool` has recorded. If that hook has not let it pass yet, a
+ * denied command is refused here too.
+ */
+export async function beforeShell(
+  recorder: Recorder,
+  input: HookInput,
+  { caller: { env } }: Conversation,
+): Promise<HookOutput | undefined> {
+  const { tool_name: tool = "", tool_input, cwd } = input;
+  const decisions = preflightFor(recorder, { tool, args: jsonText(tool_input), cwd, env }).verdicts.map(
+    ({ decision }) => decision,
+  );
+  const hasPassed = recorder.openCalls().waiting.some((call) => call.tool === tool);
+  const refusal = hasPassed ? undefined : decisions.find(({ action }) => action === "deny");
+  return decisionOutput(
+    input,
+    refusal,
+    decisions.filter(({ asked }) => asked),
+  );
+}
+
+function decisionOutput(
+  input: HookInput,
+  refusal: Decision | undefined,
+  questions: readonly Decision[],
+): HookOutput | undefined {
   if (!refusal && questions.length === 0) return undefined;
   return {
     hookSpecificOutput: {
@@ -49,18 +89,20 @@ export async function afterTool(
 ): Promise<HookOutput | undefined> {
   const request = callOf(recorder, input);
   const { call_id } = request;
-  const { hook_event_name: hookEventName, tool_response: response } = input;
+  const { hook_event_name: hookEventName, tool_response: response, cut_short } = input;
+  if (cut_short)
+    return void (await abandonCalls(recorder, (call) => (call.call_id === call_id ? cut_short : undefined)));
   const failed =
     hookEventName === "PostToolUseFailure" ||
     (isObject(response) && (response.isError === true || response.interrupted === true)) ||
-    (typeof response === "string" && callOutcomesIn(input.transcript_path)(call_id).end === "error");
+    (typeof response === "string" && callOutcomesIn(input)(call_id).end === "error");
   const result = responseText(response ?? input.error);
   const { denied, losses } = await returnCall(recorder, {
     call_id,
     status: failed ? "error" : "ok",
     result,
     request,
-    batched: agent === "claude",
+    batched: PROFILES[agent].endsBatches,
     background: failed ? undefined : backgroundOf(input),
   });
   const ended = failed ? undefined : taskEndedBy(input);
@@ -86,14 +128,15 @@ function callOf(recorder: Recorder, input: HookInput): CallRequest {
   const { tool_name: tool, tool_use_id: call_id, agent_id, cwd } = input;
   if (!tool) throw malformed('has no valid "tool_name"');
   if (!call_id) throw malformed('has no valid "tool_use_id"');
+  const role = PROFILES[input.agent].roleOf(tool);
   return {
     call_id,
     tool,
     args: jsonText(input.tool_input),
     cwd,
-    parent_call: agent_id && (onlySubagentCall(recorder) ?? agent_id),
+    parent_call: agent_id && (onlySubagentCall(recorder, input) ?? agent_id),
     agent: agent_id,
-    readOnly: writesNothing(tool) || undefined,
+    readOnly: (role !== undefined && role !== "skill") || undefined,
   };
 }
 
@@ -101,10 +144,11 @@ function callOf(recorder: Recorder, input: HookInput): CallRequest {
  * The call that started a sub-agent. Hooks name only the sub-agent, so it is known only if exactly one such call
  * is open.
  */
-function onlySubagentCall(recorder: Recorder): string | undefined {
+function onlySubagentCall(recorder: Recorder, input: HookInput): string | undefined {
+  const { roleOf } = PROFILES[input.agent];
   const { waiting } = recorder.openCalls();
-  const starters = waiting.filter(({ tool }) => startsSubagent(tool));
-  const skills = waiting.filter(({ tool, agent }) => runsSkill(tool) && agent === undefined);
+  const starters = waiting.filter(({ tool }) => roleOf(tool) === "subagent");
+  const skills = waiting.filter(({ tool, agent }) => roleOf(tool) === "skill" && agent === undefined);
   const [only, second] = starters.length > 0 ? starters : skills;
   return second ? undefined : only?.call_id;
 }

@@ -1,6 +1,5 @@
 // The hooks that begin and end a turn, a batch or the whole conversation.
 
-import { messageOf } from "../../../journal/base/errors.js";
 import { jsonText } from "../../../journal/base/exact-json.js";
 import { shorten } from "../../../journal/base/text.js";
 import type { Draft } from "../../../journal/events/catalog.js";
@@ -13,10 +12,11 @@ import { released, settleBatch } from "../../../journal/recording/unended.js";
 import { rollbackNotice } from "../../../journal/rollback/agent-notice.js";
 import type { LingeringCall, OpenCalls } from "../../../journal/run/open-calls.js";
 import { matchTasks, tasksEndedIn } from "./background.js";
+import type { HookInput } from "./common-form.js";
 import type { Conversation } from "./conversation.js";
-import type { HookInput } from "./input.js";
-import { lastApiError } from "./log.js";
+import { lastLines } from "./log.js";
 import { type HookOutput, mergeOutputs } from "./output.js";
+import { PROFILES } from "./profiles/index.js";
 import { uncertainReport } from "./uncertain-report.js";
 import { closeUnreportedCalls, endedWithTurn } from "./unreported.js";
 
@@ -26,8 +26,8 @@ export async function recordPrompt(
   { caller }: Conversation,
 ): Promise<HookOutput | undefined> {
   const { prompt = "", agent_id: parent_call, hook_event_name: hookEventName } = input;
-  // Claude Code reports on a background task by a prompt of its own.
-  const tasks = tasksEndedIn(prompt);
+  // An agent reports on a background task by a prompt of its own.
+  const tasks = input.ended_tasks ?? tasksEndedIn(prompt);
   const message: Draft = {
     type: "message.recorded",
     key: `message ${caller.delivery}`,
@@ -42,7 +42,7 @@ export async function recordPrompt(
     tasks
       ? state === "background" && tasks.some((id) => id === task || id === call_id)
       : state !== "background" || task === undefined;
-  await closeUnreportedCalls(recorder, input, tasks ? () => false : endedWithTurn(recorder));
+  await closeUnreportedCalls(recorder, input, tasks ? () => false : endedWithTurn(recorder, input));
   const warning = await captureBetweenTurns(recorder, (openCalls) => released(openCalls, isOver));
   const systemMessage = tasks ? undefined : await followPolicyEdit(recorder);
   recorder.record([message]);
@@ -72,51 +72,73 @@ export async function endSubagent(recorder: Recorder, input: HookInput): Promise
   await closeUnreportedCalls(recorder, input, ({ agent, parent_call }) => (agent ?? parent_call) === id);
 }
 
-export async function interruptTurn(recorder: Recorder, input: HookInput): Promise<undefined> {
-  await closeUnreportedCalls(recorder, input, endedWithTurn(recorder));
+export async function interruptTurn(
+  recorder: Recorder,
+  input: HookInput,
+  conversation: Conversation,
+): Promise<undefined> {
+  await closeUnreportedCalls(recorder, input, endedWithTurn(recorder, input));
+  if (input.usage) recorder.record(await usageOf(recorder, input, conversation));
+}
+
+export async function recordAnswer(
+  recorder: Recorder,
+  input: HookInput,
+  conversation: Conversation,
+): Promise<undefined> {
+  recorder.record([answerOf(input, conversation, input.last_assistant_message ?? "")]);
+}
+
+function answerOf({ hook_event_name, model }: HookInput, { caller }: Conversation, text: string): Draft {
+  return {
+    type: "message.recorded",
+    key: `message ${caller.delivery}`,
+    data: { role: "assistant", content: { text }, final: hook_event_name !== "StopFailure", model },
+  };
 }
 
 /** Records the answer, or that the turn died of an error of the model's API. */
 export async function endTurn(
   recorder: Recorder,
   input: HookInput,
-  { caller }: Conversation,
+  conversation: Conversation,
 ): Promise<HookOutput | undefined> {
-  const { last_assistant_message: text = "", model, error } = input;
+  const text = input.last_assistant_message ?? (await PROFILES[input.agent].log?.answerOf?.(input));
   const failed = input.hook_event_name === "StopFailure";
-  await closeUnreportedCalls(recorder, input, endedWithTurn(recorder));
+  await closeUnreportedCalls(recorder, input, endedWithTurn(recorder, input));
   const warning = await captureBetweenTurns(recorder, (openCalls) => [
     ...released(openCalls, ({ state, agent }) => state === "settling" && agent === undefined),
     ...(failed && !input.background_tasks ? [] : matchTasks(recorder, openCalls, input)),
   ]);
-  const reason = failureReason(text || jsonText(error));
+  const reason = failureReason(text || jsonText(input.error));
+  const hasAnswered = text === undefined && !failed && endingSoFar(recorder).execution === "ok";
   recorder.record([
-    ...(await usageOf(recorder, input)),
-    {
-      type: "message.recorded",
-      key: `message ${caller.delivery}`,
-      data: { role: "assistant", content: { text }, final: !failed, model },
-    },
+    ...(await usageOf(recorder, input, conversation)),
+    ...(hasAnswered ? [] : [answerOf(input, conversation, text ?? "")]),
     ...(failed
-      ? [{ ...notice("note", "model-call-failed", reason), key: `failure ${caller.delivery}` }]
+      ? [{ ...notice("note", "model-call-failed", reason), key: `failure ${conversation.caller.delivery}` }]
       : []),
   ]);
   return warning;
 }
 
 /** The agent allows this hook a few seconds. If it is cut short, a later one closes the run. */
-export async function endConversation(recorder: Recorder, input: HookInput): Promise<undefined> {
+export async function endConversation(
+  recorder: Recorder,
+  input: HookInput,
+  conversation: Conversation,
+): Promise<undefined> {
   const ending = endingOf(recorder, input);
   await closeUnreportedCalls(recorder, input, () => true);
   // The log may have lacked the last response when the answer was recorded.
-  endSession(recorder, ending, await usageOf(recorder, input));
+  endSession(recorder, ending, await usageOf(recorder, input, conversation));
 }
 
-/** Claude Code does not wait for its StopFailure hook before it exits, so its log may be the only sign. */
-function endingOf(recorder: Recorder, { transcript_path }: HookInput): Ending {
+function endingOf(recorder: Recorder, input: HookInput): Ending {
   const ending = endingSoFar(recorder);
   if (ending.execution !== "interrupted") return ending;
-  const error = lastApiError(transcript_path);
+  const error =
+    jsonText(input.error) || PROFILES[input.agent].log?.lastError?.(lastLines(input.transcript_path));
   return error === undefined ? { execution: "ok" } : { execution: "failed", error: failureReason(error) };
 }
 
@@ -135,16 +157,7 @@ async function captureBetweenTurns(
   return { systemMessage: uncertainReport(recorder) };
 }
 
-async function usageOf(recorder: Recorder, { transcript_path }: HookInput): Promise<Draft[]> {
-  const { at, data } = recorder.started();
-  // The tokens are counted once, in the project where the conversation began.
-  if (transcript_path === undefined || data.began_in !== undefined) return [];
-  const since = data.kind === "session" && data.resumes === undefined ? "" : at;
-  try {
-    const usage = await (await import("./usage.js")).usageInLog(transcript_path, since);
-    return usage ? [{ type: "usage.reported", data: usage }] : [];
-  } catch (error) {
-    const reason = `the agent's log gave no token counts: ${messageOf(error)}`;
-    return [{ ...notice("note", "usage-not-read", reason), key: "unread usage" }];
-  }
+/** Loaded late, since only a turn's end needs it. */
+async function usageOf(recorder: Recorder, input: HookInput, conversation: Conversation): Promise<Draft[]> {
+  return await (await import("./usage.js")).usageDrafts(recorder, input, conversation);
 }

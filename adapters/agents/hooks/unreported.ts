@@ -3,9 +3,29 @@ import { abandonCalls, likelyEnd, returnCall } from "../../../journal/recording/
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { releaseCalls } from "../../../journal/recording/unended.js";
 import type { OpenCall } from "../../../journal/run/open-calls.js";
-import type { HookInput } from "./input.js";
-import { callOutcomesIn } from "./log.js";
-import { startsSubagent } from "./tool-names.js";
+import type { HookInput } from "./common-form.js";
+import { lastLines } from "./log.js";
+import type { LogStatus } from "./profile.js";
+import { PROFILES } from "./profiles/index.js";
+
+/** What the agent's log says became of a call. */
+interface CallOutcome {
+  end: Exclude<LogStatus, "yielded"> | undefined;
+  yielded: boolean;
+}
+
+/** Reads the end of the log once, on first use. */
+export function callOutcomesIn({ agent, transcript_path }: HookInput): (callId: string) => CallOutcome {
+  let lines: string[] | undefined;
+  return (callId) => {
+    lines ??= lastLines(transcript_path);
+    const statuses = PROFILES[agent].log?.statusesOf(lines, callId) ?? [];
+    const end = (["error", "ok", "interrupted", "refused"] as const).find((status) =>
+      statuses.includes(status),
+    );
+    return { end, yielded: statuses.includes("yielded") };
+  };
+}
 
 /**
  * Closes the open calls that no hook will report on: those that the agent's log shows to have ended, and those
@@ -13,11 +33,11 @@ import { startsSubagent } from "./tool-names.js";
  */
 export async function closeUnreportedCalls(
   recorder: Recorder,
-  { transcript_path }: HookInput,
+  input: HookInput,
   isOver: (call: OpenCall) => boolean,
   endOf = likelyEnd,
 ): Promise<void> {
-  const outcomeOf = callOutcomesIn(transcript_path);
+  const outcomeOf = callOutcomesIn(input);
   const { waiting, lingering } = recorder.openCalls();
   const ends = new Map<number, ReturnType<typeof likelyEnd>>();
   for (const call of waiting) {
@@ -46,7 +66,9 @@ export async function closeUnreportedCalls(
 }
 
 /** At the end of a turn, a sub-agent is still at work only if it was sent to the background. */
-export function endedWithTurn(recorder: Recorder): (call: OpenCall) => boolean {
-  const interrupted = recorder.openCalls().waiting.some(({ tool }) => startsSubagent(tool));
+export function endedWithTurn(recorder: Recorder, { agent }: HookInput): (call: OpenCall) => boolean {
+  const interrupted = recorder
+    .openCalls()
+    .waiting.some(({ tool }) => PROFILES[agent].roleOf(tool) === "subagent");
   return ({ parent_call }) => interrupted || parent_call === undefined;
 }

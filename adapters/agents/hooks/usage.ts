@@ -1,41 +1,71 @@
 import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { isObject, type JsonObject } from "../../../journal/base/exact-json.js";
+import { messageOf } from "../../../journal/base/errors.js";
+import type { Draft } from "../../../journal/events/catalog.js";
+import { notice } from "../../../journal/events/notice.js";
 import type { Usage } from "../../../journal/events/transcript.js";
+import type { Recorder } from "../../../journal/recording/recorder.js";
 import { addUsage, usageIn } from "../../transcripts/fields.js";
+import type { HookInput } from "./common-form.js";
+import type { Conversation } from "./conversation.js";
 import { parseRecord } from "./log.js";
+import type { LogProfile } from "./profile.js";
+import { PROFILES } from "./profiles/index.js";
 
-/**
- * The tokens that an agent's log and those of its sub-agents report from the time `since` on, since a
- * resumed conversation continues its log. Undefined if they report none.
- */
-export async function usageInLog(path: string, since: string): Promise<Usage | undefined> {
+/** The run's tokens so far. An agent tells those of each turn in its hook, or all of them in its log. */
+export async function usageDrafts(
+  recorder: Recorder,
+  { agent, transcript_path, usage: ofTurn }: HookInput,
+  { session, caller }: Conversation,
+): Promise<Draft[]> {
+  const { at, data } = recorder.started();
+  // The tokens are counted once, in the project where the conversation began.
+  if (data.began_in !== undefined) return [];
+  const total = ofTurn && addUsage(reportedUsage(recorder), ofTurn);
+  if (total) return [{ type: "usage.reported", key: `usage ${caller.delivery}`, data: total }];
+  const { log } = PROFILES[agent];
+  if (!log || transcript_path === undefined) return [];
+  // A resumed conversation continues its log.
+  const since = data.kind === "session" && data.resumes === undefined ? "" : at;
+  try {
+    const files = [transcript_path, ...logsIn(log.subagentFolder?.(transcript_path, session))];
+    const usage = await usageInLogs(log, files, since);
+    return usage ? [{ type: "usage.reported", data: usage }] : [];
+  } catch (error) {
+    const reason = `the agent's log gave no token counts: ${messageOf(error)}`;
+    return [{ ...notice("note", "usage-not-read", reason), key: "unread usage" }];
+  }
+}
+
+function reportedUsage({ store, id }: Recorder): Usage | undefined {
+  for (const { type, data } of store.journal.newestFirst(id)) if (type === "usage.reported") return data;
+  return undefined;
+}
+
+async function usageInLogs(
+  log: LogProfile,
+  files: readonly string[],
+  since: string,
+): Promise<Usage | undefined> {
   const responses = new Map<string, Usage | undefined>();
   const earlier = new Set<string>();
-  for (const file of [path, ...subagentLogs(path)]) {
+  for (const file of files) {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue;
     for await (const line of createInterface({ input: createReadStream(file) })) {
-      const record = line.includes('usage"') ? parseRecord(line) : {};
-      const [response, usage] = responseIn(record) ?? [];
+      const record = line.includes(log.usageWord) ? parseRecord(line) : {};
+      const [response, counts] = log.responseIn(record) ?? [];
       if (response === undefined) continue;
       if (typeof record.timestamp === "string" && record.timestamp < since) earlier.add(response);
-      if (!earlier.has(response)) responses.set(response, usageIn(usage));
+      if (!earlier.has(response)) responses.set(response, usageIn(counts));
     }
   }
   return [...responses.values()].reduce(addUsage, undefined);
 }
 
-/** Both agents log one response several times. Claude Code gives it an id, and Codex a running total. */
-function responseIn({ message, payload }: JsonObject): [response: string, usage: unknown] | undefined {
-  if (isObject(message) && typeof message.id === "string") return [message.id, message.usage];
-  if (!isObject(payload) || !isObject(payload.info)) return undefined;
-  const { total_token_usage: total, last_token_usage: last } = payload.info;
-  return [JSON.stringify(total), last];
-}
-
-function subagentLogs(path: string): string[] {
-  const folder = join(path.replace(/\.jsonl$/, ""), "subagents");
-  const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names.filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name));
+function logsIn(folder: string | undefined): string[] {
+  if (folder === undefined || !existsSync(folder)) return [];
+  return readdirSync(folder)
+    .filter((name) => name.endsWith(".jsonl"))
+    .map((name) => join(folder, name));
 }

@@ -14,7 +14,7 @@ interface SiteFlags extends CommonOptions {
 export function register(program: Command): void {
   const hooks = program
     .command("hooks")
-    .description("record and judge each tool call of Claude Code or Codex")
+    .description("record and judge each tool call of a coding agent")
     .addHelpText("after", "\nExample:\n  agentdiff hooks install claude");
   const define = (name: string, description: string): Command =>
     defineCommand(hooks, name, description, `agentdiff hooks ${name} claude`).addArgument(

@@ -34,7 +34,7 @@ export function register(program: Command): void {
       steps.length > 0
         ? prompts.flatMap((prompt) => promptLines(prompt, steps, paint)).slice(1)
         : [
-            'This run has no tool calls on record. "agentdiff hooks install" records those of Claude Code and Codex.',
+            'This run has no tool calls on record. "agentdiff hooks install" records those of a coding agent.',
           ],
     );
   });

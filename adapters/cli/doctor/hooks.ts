@@ -1,78 +1,83 @@
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
 import { JournalError } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
-import { AGENTS, type Agent } from "../../../journal/recording/agents.js";
+import { isWithin } from "../../../journal/base/paths.js";
+import { AGENT_NAMES, AGENTS, type Agent } from "../../../journal/recording/agents.js";
 import { pathsNeededBy } from "../../agents/daemon/hook-command.js";
-import {
-  HOOK_EVENTS,
-  OPTIONAL_EVENTS,
-  type OwnHook,
-  ownHooks,
-  parseSettings,
-  readSettingsText,
-  type Settings,
-  settingsPath,
-  settingsPaths,
-} from "../../agents/hooks/settings.js";
+import { filesLoaded, readHookFile } from "../../agents/hooks/hook-files.js";
+import type { OwnHook, SettingsFile } from "../../agents/hooks/profile.js";
+import { PROFILES } from "../../agents/hooks/profiles/index.js";
+import { settingsPaths } from "../../agents/hooks/settings.js";
 import type { Check } from "./check.js";
 
 type CheckResult = Pick<Check, "state" | "detail">;
 
-interface SettingsFile {
-  path: string;
-  settings: Settings;
-  hooks: OwnHook[];
+/** Whether each agent, started in the current folder, would run hooks that are complete, runnable and switched on. */
+export function checkHooks({ root }: Project, cwd = process.cwd()): Check[] {
+  const folder = isWithin(cwd, root) ? cwd : root;
+  return AGENTS.map((agent) => {
+    const about = { area: "installed", name: `${agent} hooks` } as const;
+    try {
+      return { ...about, ...examine(agent, root, folder) };
+    } catch (error) {
+      if (!(error instanceof JournalError)) throw error;
+      return { ...about, state: "broken", detail: error.message };
+    }
+  });
 }
 
-/** Whether each agent's hooks are installed, complete, runnable and switched on. */
-export function checkHooks({ root }: Project): Check[] {
-  return AGENTS.map((agent) => ({ area: "installed", name: `${agent} hooks`, ...examine(agent, root) }));
-}
-
-function examine(agent: Agent, root: string): CheckResult {
-  let files: SettingsFile[];
-  try {
-    files = settingsPaths(agent, root).map((path) => {
-      const settings = parseSettings(readSettingsText(path), path);
-      return { path, settings, hooks: ownHooks(settings, agent) };
-    });
-  } catch (error) {
-    if (!(error instanceof JournalError)) throw error;
-    return { state: "broken", detail: error.message };
-  }
+function examine(agent: Agent, root: string, folder: string): CheckResult {
   const install = `"agentdiff hooks install ${agent}"`;
-  const installed = files.filter(({ hooks }) => hooks.length > 0);
-  if (installed.length === 0) return { state: "no", detail: `${install} adds them` };
-  const where = installed.map(({ path }) => path).join(" and ");
+  const anywhere = [...new Set([root, folder].flatMap((at) => settingsPaths(agent, at)))].map((path) =>
+    readHookFile(agent, path),
+  );
+  if (!anywhere.some(hasOwnHooks)) return { state: "no", detail: `${install} adds them` };
+  const files = filesLoaded(agent, folder);
+  if (!files.some(hasOwnHooks)) {
+    const unloaded = `${AGENT_NAMES[agent]} does not load them when it starts in ${folder}`;
+    return {
+      state: "partly",
+      detail: `${placesOf(anywhere)}, but ${unloaded}; run "agentdiff init", or with "--user" for every folder`,
+    };
+  }
+  const where = placesOf(files);
   const fault = faultOf(
     agent,
-    installed.flatMap(({ hooks }) => hooks),
+    files.flatMap(({ hooks }) => hooks),
   );
   if (fault) return { state: "broken", detail: `${where}: ${fault}; ${install} fixes it` };
-  const off = files.find(({ settings }) => settings.disableAllHooks === true);
-  if (off) return { state: "broken", detail: `${where}, but ${off.path} sets disableAllHooks` };
-  if (agent === "codex" && !installed.some((file) => isTrusted(file, root))) {
-    return { state: "partly", detail: `${where}, but Codex skips them until you trust them under /hooks` };
-  }
-  return { state: "yes", detail: where };
+  const { switchedOff, untrusted } = PROFILES[agent].settings;
+  const off = switchedOff?.(files);
+  if (off) return { state: "broken", detail: `${where}, but ${off}` };
+  const skipped = untrusted?.(files);
+  return skipped ? { state: "partly", detail: `${where}, but ${skipped}` } : { state: "yes", detail: where };
 }
 
 function faultOf(agent: Agent, hooks: readonly OwnHook[]): string | undefined {
-  const missing = HOOK_EVENTS[agent].filter(
+  const { events, settings } = PROFILES[agent];
+  const missing = Object.keys(events).filter(
     (name) =>
-      !OPTIONAL_EVENTS.includes(name) && !hooks.some(({ event, unfiltered }) => event === name && unfiltered),
+      !settings.optionalEvents?.includes(name) &&
+      !hooks.some(({ event, narrowedBy }) => event === name && !narrowedBy),
   );
-  if (missing.length > 0) return `the hook for ${missing.join(", ")} is missing or narrowed`;
+  const keys = new Set(
+    hooks.flatMap(({ event, narrowedBy }) =>
+      missing.includes(event) && narrowedBy ? `"${narrowedBy}"` : [],
+    ),
+  );
+  const cause = keys.size > 0 ? ` by ${[...keys].join(" and ")}` : "";
+  if (missing.length > 0) return `the hook for ${missing.join(", ")} is missing or narrowed${cause}`;
   const gone = hooks.flatMap(({ command }) => pathsNeededBy(command)).find((path) => !existsSync(path));
   return gone && `${gone} is not there any more`;
 }
 
-/** Codex stores each approval under the hook's file, event and index. Only Codex can check its hash. */
-function isTrusted({ path, hooks }: SettingsFile, root: string): boolean {
-  const config = join(dirname(settingsPath("codex", root, "user")), "config.toml");
-  const approvals = existsSync(config) ? readFileSync(config, "utf8") : "";
-  const keyOf = ({ event, group, index }: OwnHook): string =>
-    `${path}:${event.replace(/\B[A-Z]/g, "_$&").toLowerCase()}:${group}:${index}`;
-  return hooks.every((hook) => approvals.includes(keyOf(hook)));
+function hasOwnHooks({ hooks }: SettingsFile): boolean {
+  return hooks.length > 0;
+}
+
+function placesOf(files: readonly SettingsFile[]): string {
+  return files
+    .filter(hasOwnHooks)
+    .map(({ path }) => path)
+    .join(" and ");
 }

@@ -5,11 +5,14 @@ import { join } from "node:path";
 import { waitForLockSync } from "fs-native-extensions";
 
 const REAL_HOME = process.env.AGENTDIFF_TEST_REAL_HOME ?? "";
-const CACHE = process.env.AGENTDIFF_TEST_CACHE ?? join(REAL_HOME, ".cache/agentdiff-journal-tests");
+export const CACHE = process.env.AGENTDIFF_TEST_CACHE ?? join(REAL_HOME, ".cache/agentdiff-journal-tests");
 
 const TOOLS = {
   claude: fromNpm("@anthropic-ai/claude-code", "2.1.358", "install.cjs"),
   codex: fromNpm("@openai/codex", "0.177.3"),
+  gemini: fromNpm("@google/gemini-cli", "0.72.0"),
+  copilot: fromNpm("@github/copilot", "1.0.102"),
+  opencode: fromNpm("opencode-ai", "1.19.5", "postinstall.mjs"),
   srt: fromNpm("@anthropic-ai/sandbox-runtime", "0.0.78"),
   transformers: { ...fromNpm("@huggingface/transformers", "4.3.2"), bin: "node_modules/@huggingface" },
   ollama: fromCondaForge("ollama", "0.24.0", "cpu*"),
