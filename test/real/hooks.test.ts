@@ -58,6 +58,7 @@ const events = () =>
     .stdout.trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+const ofOneModel = (counts) => ({ ...counts, models: [{ model: expect.any(String), ...counts }] });
 const usage = () => events().findLast(({ type }) => type === "usage.reported")?.data;
 
 test.for(["claude", "codex"])(
@@ -89,7 +90,7 @@ test.for(["claude", "codex"])(
     expect(project.json("blame", "docs/guide.md")).toMatchObject([
       { task: "Tidy up.", step: 2, tool: "Bash", change_type: "deleted", attribution: "bracketed" },
     ]);
-    expect(usage()).toEqual({ input: 60, output: 25 });
+    expect(usage()).toEqual(ofOneModel({ input: 60, cached_input: 0, output: 25 }));
     const [first] = project.json("runs");
     expect(first).toMatchObject({ kind: "session", status: "denied" });
 
@@ -106,7 +107,7 @@ test.for(["claude", "codex"])(
       metadata: { resumes: first.run_id },
       result: { status: "passed" },
     });
-    expect(usage()).toEqual({ input: 12, output: 5 });
+    expect(usage()).toEqual(ofOneModel({ input: 12, cached_input: 0, output: 5 }));
     expect(project.cli("verify").code).toBe(0);
     expect(project.json("daemon", "status").answered).toBeGreaterThan(5);
   },

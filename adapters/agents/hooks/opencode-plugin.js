@@ -72,6 +72,7 @@ function recorder(cwd, parentOf, tell) {
       const usage = {
         input: sum(({ input, cache }) => input + cache.read + cache.write),
         cached_input: sum(({ cache }) => cache.read),
+        cache_write: sum(({ cache }) => cache.write),
         output: sum(({ output, reasoning }) => output + reasoning),
       };
       return send(event, session, {

@@ -86,10 +86,10 @@ export interface OwnHook {
 export interface LogProfile {
   /** What the last lines of the log say became of a call. */
   statusesOf: (lines: readonly string[], callId: string) => (LogStatus | undefined)[];
-  /** A word that is in each line with token counts. */
-  usageWord: string;
-  /** An id for the response that a record counts, which may be logged several times, and its counts. */
-  responseIn: (record: JsonObject) => [response: string, counts: unknown] | undefined;
+  /** Finds the lines that `responseIn` must see. */
+  usageLines: RegExp;
+  /** A response may be logged several times. A record with only a model names that of the next responses. */
+  responseIn: (record: JsonObject) => { id?: unknown; counts?: unknown; model?: unknown };
   subagentFolder?: (path: string, session: string) => string;
   /** The turn's answer, for an agent whose hooks leave it out. */
   answerOf?: (input: HookInput) => Promise<string | undefined>;

@@ -4,9 +4,9 @@ import { createInterface } from "node:readline";
 import { messageOf } from "../../../journal/base/errors.js";
 import type { Draft } from "../../../journal/events/catalog.js";
 import { notice } from "../../../journal/events/notice.js";
-import type { Usage } from "../../../journal/events/transcript.js";
+import type { TotalUsage } from "../../../journal/events/transcript.js";
 import type { Recorder } from "../../../journal/recording/recorder.js";
-import { addUsage, usageIn } from "../../transcripts/fields.js";
+import { addUsage, ofModel, usageIn } from "../../transcripts/fields.js";
 import type { HookInput } from "./common-form.js";
 import type { Conversation } from "./conversation.js";
 import { parseRecord } from "./log.js";
@@ -16,13 +16,13 @@ import { PROFILES } from "./profiles/index.js";
 /** The run's tokens so far. An agent tells those of each turn in its hook, or all of them in its log. */
 export async function usageDrafts(
   recorder: Recorder,
-  { agent, transcript_path, usage: ofTurn }: HookInput,
+  { agent, transcript_path, usage: ofTurn, model }: HookInput,
   { session, caller }: Conversation,
 ): Promise<Draft[]> {
   const { at, data } = recorder.started();
   // The tokens are counted once, in the project where the conversation began.
   if (data.began_in !== undefined) return [];
-  const total = ofTurn && addUsage(reportedUsage(recorder), ofTurn);
+  const total = ofTurn && addUsage(reportedUsage(recorder), ofModel(model, ofTurn));
   if (total) return [{ type: "usage.reported", key: `usage ${caller.delivery}`, data: total }];
   const { log } = PROFILES[agent];
   if (!log || transcript_path === undefined) return [];
@@ -38,7 +38,7 @@ export async function usageDrafts(
   }
 }
 
-function reportedUsage({ store, id }: Recorder): Usage | undefined {
+function reportedUsage({ store, id }: Recorder): TotalUsage | undefined {
   for (const { type, data } of store.journal.newestFirst(id)) if (type === "usage.reported") return data;
   return undefined;
 }
@@ -47,17 +47,20 @@ async function usageInLogs(
   log: LogProfile,
   files: readonly string[],
   since: string,
-): Promise<Usage | undefined> {
-  const responses = new Map<string, Usage | undefined>();
+): Promise<TotalUsage | undefined> {
+  const responses = new Map<string, TotalUsage | undefined>();
   const earlier = new Set<string>();
   for (const file of files) {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue;
+    let model: unknown;
     for await (const line of createInterface({ input: createReadStream(file) })) {
-      const record = line.includes(log.usageWord) ? parseRecord(line) : {};
-      const [response, counts] = log.responseIn(record) ?? [];
-      if (response === undefined) continue;
-      if (typeof record.timestamp === "string" && record.timestamp < since) earlier.add(response);
-      if (!earlier.has(response)) responses.set(response, usageIn(counts));
+      if (!log.usageLines.test(line)) continue;
+      const record = parseRecord(line);
+      const { id, counts, model: named } = log.responseIn(record);
+      model = named ?? model;
+      if (typeof id !== "string") continue;
+      if (typeof record.timestamp === "string" && record.timestamp < since) earlier.add(id);
+      if (!earlier.has(id)) responses.set(id, ofModel(model, usageIn(counts)));
     }
   }
   return [...responses.values()].reduce(addUsage, undefined);

@@ -48,9 +48,9 @@ export const claude: AgentProfile = {
   }),
   log: {
     statusesOf: (lines, callId) => recordsWith(lines, callId).map((record) => statusIn(record, callId)),
-    usageWord: 'usage"',
+    usageLines: /usage"/,
     responseIn: ({ message }) =>
-      isObject(message) && typeof message.id === "string" ? [message.id, message.usage] : undefined,
+      isObject(message) ? { id: message.id, counts: message.usage, model: message.model } : {},
     subagentFolder: (path) => join(path.replace(/\.jsonl$/, ""), "subagents"),
     lastError,
   },

@@ -66,12 +66,15 @@ export const codex: AgentProfile = {
   roleOf: (tool) => roleOf(tool.replace(NAMESPACE, "")),
   log: {
     statusesOf: (lines, callId) => recordsWith(lines, callId).map((record) => statusIn(record, callId)),
-    usageWord: 'usage"',
-    // A response has no id, but a running total.
-    responseIn: ({ payload }) =>
-      isObject(payload) && isObject(payload.info)
-        ? [JSON.stringify(payload.info.total_token_usage), payload.info.last_token_usage]
-        : undefined,
+    usageLines: /usage"|"turn_context"/,
+    responseIn: ({ type, payload }) => {
+      const { model, info } = isObject(payload) ? payload : {};
+      if (type === "turn_context") return { model };
+      // A response has no id, but a running total.
+      return isObject(info)
+        ? { id: JSON.stringify(info.total_token_usage), counts: info.last_token_usage }
+        : {};
+    },
   },
 };
 

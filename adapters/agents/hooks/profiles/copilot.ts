@@ -81,11 +81,21 @@ export const copilot: AgentProfile = {
   }),
   log: {
     statusesOf: (lines, callId) => [statusAmong(loggedCalls(lines), callId)],
-    usageWord: '"session.usage_record"',
-    responseIn: ({ type, id, data }) => {
-      if (type !== "session.usage_record" || !isObject(data) || !isObject(data.usage)) return undefined;
-      const { inputTokens: input, cacheReadTokens: cached_input, outputTokens: output } = data.usage;
-      return [jsonText(id), { input, cached_input, output }];
+    usageLines: /"type":"session\.usage_record"/,
+    responseIn: ({ id, data }) => {
+      if (!isObject(data) || !isObject(data.usage)) return {};
+      const {
+        inputTokens: input,
+        outputTokens: output,
+        cacheReadTokens,
+        cacheWriteTokens,
+        model,
+      } = data.usage;
+      return {
+        id,
+        counts: { input, output, cached_input: cacheReadTokens, cache_write_tokens: cacheWriteTokens },
+        model,
+      };
     },
     answerOf,
   },

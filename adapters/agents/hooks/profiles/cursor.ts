@@ -88,11 +88,18 @@ function failureOf({ error_message, failure_type, is_interrupt }: JsonObject): J
   return { error: error_message, cut_short };
 }
 
-function endOfTurn({ status, input_tokens, cache_read_tokens, output_tokens }: JsonObject): JsonObject {
+function endOfTurn(payload: JsonObject): JsonObject {
+  const {
+    status,
+    input_tokens: input,
+    output_tokens: output,
+    cache_read_tokens,
+    cache_write_tokens,
+  } = payload;
   const usage =
-    input_tokens === undefined
+    input === undefined
       ? undefined
-      : { input: input_tokens, cached_input: cache_read_tokens, output: output_tokens };
+      : { input, output, cached_input: cache_read_tokens, cache_write: cache_write_tokens };
   if (status === "aborted") return { hook_event_name: "Interrupt", usage };
   return status === "error"
     ? { hook_event_name: "StopFailure", error: "Cursor reported an error", usage }

@@ -69,12 +69,12 @@ export const gemini: AgentProfile = {
   }),
   log: {
     statusesOf: (lines, callId) => [statusAmong(loggedCalls(lines), callId)],
-    usageWord: '"tokens"',
-    responseIn: ({ id, tokens }) => {
-      if (typeof id !== "string" || !isObject(tokens)) return undefined;
+    usageLines: /"tokens"/,
+    responseIn: ({ id, tokens, model }) => {
+      if (!isObject(tokens)) return {};
       // Other providers count reasoning as output.
       const output = Number(tokens.output ?? 0) + Number(tokens.thoughts ?? 0);
-      return [id, { input: tokens.input, cached_input: tokens.cached, output }];
+      return { id, counts: { ...tokens, output }, model };
     },
     subagentFolder: (path, session) => join(dirname(path), session),
   },
