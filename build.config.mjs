@@ -1,4 +1,4 @@
-// Builds the library (tsc, one file per module) and the programs (esbuild, a bundle and a launcher each).
+// Builds the library (tsc, one file per module), the programs (esbuild, a bundle and a launcher each) and the web page.
 // `--programs` skips the library.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -108,6 +108,37 @@ async function buildProgram(name) {
   return Object.keys(metafile.inputs);
 }
 
+/** The views and the server, which the programs and the library load on demand, by the "imports" of package.json. */
+async function buildShared() {
+  const { metafile } = await build({
+    ...common,
+    entryPoints: { views: "adapters/export/report/html/index.tsx", http: "adapters/web/http.ts" },
+    metafile: true,
+    minify: true,
+    lineLimit: 200,
+    define: { "import.meta.url": "moduleUrl" },
+    banner: { js: 'const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  });
+  return Object.keys(metafile.inputs);
+}
+
+async function buildWebPage() {
+  const { metafile } = await build({
+    entryPoints: ["page.tsx", "page.css", "index.html", "icon.svg"].map(
+      (file) => `adapters/web/client/${file}`,
+    ),
+    loader: { ".html": "copy", ".svg": "copy" },
+    outdir: "dist/bin/web",
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    metafile: true,
+    minify: true,
+    logLevel: "warning",
+  });
+  return Object.keys(metafile.inputs);
+}
+
 /** esbuild leaves other characters in regular expressions. One of them makes V8 keep two bytes for each of the rest. */
 function asAscii(code) {
   return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -133,7 +164,11 @@ for (const stale of [onlyPrograms ? "dist/bin" : "dist", "node_modules/.cache/ag
   rmSync(stale, { recursive: true, force: true });
 }
 if (!onlyPrograms) execFileSync("node_modules/.bin/tsc", { stdio: "inherit" });
-const inputs = await Promise.all(["agentdiff", "rundiff"].map(buildProgram));
+const inputs = await Promise.all([
+  ...["agentdiff", "rundiff"].map(buildProgram),
+  buildShared(),
+  buildWebPage(),
+]);
 cpSync("adapters/agents/daemon/client.sh", "dist/bin/agentdiff.sh");
 // The price table is one file for the programs and the library, a fifth of its package's size.
 const prices = createRequire(import.meta.url).resolve("@pydantic/genai-prices");
@@ -149,8 +184,8 @@ await build({
   outExtension: {},
 });
 
-// The report reads its style sheets and script from beside the code, in the library and in the bundles.
-const assets = "adapters/export/report/html/assets";
-for (const copy of ["dist/bin/assets", join("dist", assets)]) {
-  cpSync(assets, copy, { recursive: true, filter: (file) => !file.endsWith(".json") });
-}
+// The report reads its style sheets and script from beside its bundle.
+cpSync("adapters/export/report/html/assets", "dist/bin/assets", {
+  recursive: true,
+  filter: (file) => !file.endsWith(".json"),
+});

@@ -46,8 +46,8 @@ const sources = new Map(
         join(layer, file),
       ),
     )
-    .filter((file) => file.endsWith(".ts"))
-    .map((file) => [file, readFileSync(join(REPOSITORY, file), "utf8")]),
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => [file.replace(/x$/, ""), readFileSync(join(REPOSITORY, file), "utf8")]),
 );
 
 const specifiersOf = (file) =>

@@ -8,6 +8,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
   Everyday: {
     init: () => import("./commands/init.js"),
     status: () => import("./commands/status.js"),
+    ui: () => import("./commands/ui.js"),
     diff: () => import("./commands/diff.js"),
     undo: () => import("./commands/undo.js"),
     redo: () => import("./commands/redo.js"),

@@ -1,4 +1,3 @@
-import { shellQuote } from "../../journal/base/shell-quote.js";
 import type { JournalEvent } from "../../journal/events/envelope.js";
 import { worstFirst } from "../../journal/policy/judge.js";
 import type { RunResult } from "../../journal/run/result.js";
@@ -57,8 +56,4 @@ export function runView({ state, facts, events }: ReportInput): RunView {
     tree: treeOf(files),
     cut: { entries: cut, files: outline.files.length - files.length },
   };
-}
-
-export function rollbackCommand({ run_id }: RunView, ...flags: string[]): string {
-  return shellQuote(["agentdiff", "rollback", run_id, ...flags]);
 }

@@ -4,7 +4,18 @@ import { cpus, release, totalmem } from "node:os";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 
-const BENCHMARKS = ["capture", "store", "hooks", "git", "journal", "history", "live", "sessions", "rundiff"];
+const BENCHMARKS = [
+  "capture",
+  "store",
+  "hooks",
+  "git",
+  "journal",
+  "history",
+  "live",
+  "sessions",
+  "rundiff",
+  "ui",
+];
 const { values, positionals } = parseArgs({
   options: { tree: { type: "string" }, repository: { type: "string" } },
   allowPositionals: true,

@@ -57,7 +57,7 @@ test("capsules.md", async () => {
 test("report.md", async () => {
   const { shell, node, read, first } = reader();
   await shell(
-    `agentdiff run -- ./agent.sh\n${examples("report.md", "sh")[0].replace("1a7831c3ed94", first)}`,
+    `agentdiff run -- ./agent.sh\n${examples("report.md", "sh")[1].replace("1a7831c3ed94", first)}`,
   );
   expect(read("report.html")).toContain(first);
   expect(read("both.html")).toContain("This run in full");

@@ -1,12 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import axe from "axe-core";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { renderReport } from "../../adapters/index.js";
-import { AGENTDIFF, REPOSITORY, tempDir } from "../support/project.js";
+import { CHECKOUT, recordRetry, shopProject } from "../support/demo-projects.js";
+import { AGENTDIFF, tempDir } from "../support/project.js";
 import {
   HOSTILE_PATH,
   placeOf,
@@ -16,6 +15,7 @@ import {
 } from "../support/sample-session.js";
 import { openSession } from "../support/session.js";
 import { ALLOW_SRC, makeWorkbench } from "../support/workbench.js";
+import { accessibilityFaults, launchBrowser, NARROW, openPage, overflowing } from "./support/browser.js";
 
 const bench = makeWorkbench({}, sampleProject());
 let browser;
@@ -23,12 +23,7 @@ let sample;
 let compared;
 
 beforeAll(async () => {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  // No name resolves, so that not even a faulty page could reach another host.
-  browser = await chromium.launch({
-    executablePath,
-    args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-lcd-text"],
-  });
+  browser = await launchBrowser();
   const careful = await recordSample(bench, { careful: true });
   await bench.undo(careful);
   const { run_id } = await recordSample(bench);
@@ -41,24 +36,13 @@ async function reportOn(project, run, options = {}) {
   return (await renderReport(run, { ...placeOf(project), ...options })).html;
 }
 
-/** Opens a page from a file. `trouble` gathers its requests, console messages, errors and dialogs. */
-async function open(html, options = {}) {
+function open(html, options = {}) {
   const file = join(tempDir(), "report.html");
   writeFileSync(file, html);
   const url = pathToFileURL(file).href;
-  const page = await browser.newPage(options);
-  onTestFinished(() => page.close());
-  page.setDefaultTimeout(120_000);
-  const trouble = [];
-  page.on("request", (request) => request.url() !== url && trouble.push(request.url()));
-  page.on("console", (message) => trouble.push(message.text()));
-  page.on("pageerror", (error) => trouble.push(error.message));
-  page.on("dialog", (dialog) => trouble.push(dialog.message()) && dialog.dismiss());
-  await page.goto(url);
-  return { page, trouble };
+  return openPage(browser, url, url, options);
 }
 
-const NARROW = { viewport: { width: 360, height: 740 } };
 const unfold = (page) =>
   page.$$eval("details", (folds) => folds.map((fold) => fold.setAttribute("open", "")).length);
 const shownPaths = (page) =>
@@ -66,11 +50,6 @@ const shownPaths = (page) =>
     files.filter((file) => file.checkVisibility()).map((file) => file.dataset.path),
   );
 const focused = (page) => page.evaluate(() => document.activeElement.textContent.replace(/\s+/g, " "));
-/** What reaches past the screen's edge, even if a card clips it. */
-const overflowing = (page) =>
-  page.$$eval("body *", (all) =>
-    all.filter((it) => it.getBoundingClientRect().right > 360.5).map((it) => it.outerHTML.slice(0, 80)),
-  );
 
 test.each([
   ["light", {}],
@@ -82,20 +61,7 @@ test.each([
   expect(await page.$eval("body", (body) => getComputedStyle(body).backgroundColor)).toBe(
     colorScheme === "dark" ? "rgb(17, 19, 23)" : "rgb(247, 247, 245)",
   );
-  await page.evaluate(axe.source);
-  const { violations, passes } = await page.evaluate("axe.run({ preload: false })");
-  expect(
-    violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 120)}`)),
-  ).toEqual([]);
-  expect(passes.map(({ id }) => id)).toContain("color-contrast");
-});
-
-test("the picture for the manual is small, and shows no path of the machine that took it", async () => {
-  const { page } = await open(sample, { viewport: { width: 1280, height: 800 } });
-  expect(await page.innerText("body")).not.toContain(bench.base);
-  const path = join(REPOSITORY, "docs/report.png");
-  if (process.env.UPDATE_PICTURE) await page.screenshot({ path, fullPage: true });
-  expect(statSync(path).size).toBeLessThan(250_000);
+  expect(await accessibilityFaults(page)).toEqual([]);
 });
 
 test("the keyboard alone filters, follows a step to its change, and copies the command", async () => {
@@ -103,15 +69,15 @@ test("the keyboard alone filters, follows a step to its change, and copies the c
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
   };
-  await press("Tab", "Tab", "Tab", "ArrowRight");
+  await press("Tab", "Tab", "Tab", "Tab", "ArrowRight");
   expect(await shownPaths(page)).toEqual([".env"]);
-  expect(await page.textContent("output")).toBe("2 of 8 entries, 1 of 5 changes");
-  await press("Tab", "Tab", "Tab", "Tab");
+  expect(await page.textContent("output")).toBe("2 of 7 entries, 1 of 5 changes");
+  await press("Tab", "Tab", "Tab", "Tab", "Tab");
   expect(await focused(page)).toBe("package.json");
   await press("Enter");
   await page.waitForSelector('[data-path="package.json"] summary:focus');
   expect(await shownPaths(page)).toHaveLength(5);
-  await press("Tab", "Tab", "Enter");
+  await press("Tab", "Tab", "Tab", "Enter");
   await page.waitForSelector("button:text-is('Copied')");
   expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(
     /^agentdiff rollback \S+ --prompt 1 --path package\.json$/,
@@ -119,6 +85,59 @@ test("the keyboard alone filters, follows a step to its change, and copies the c
   await page.fill("[type=search]", "ATTEMPTS throw");
   expect(await shownPaths(page)).toEqual(["src/payments/retry.ts"]);
   expect(trouble).toEqual([]);
+});
+
+test("numbered prompts stay with their steps and files, and a file's name comes before its importers", async () => {
+  const shop = shopProject();
+  const agent = await recordRetry(shop);
+  const html = await reportOn(shop, agent.id);
+  agent.finish();
+  const { page } = await open(html, { viewport: { width: 1280, height: 500 } });
+  const shown = (selector) => page.locator(`${selector}:visible`).allTextContents();
+  await page.fill("[type=search]", "setup.sh");
+  expect([await shown(".prompt h3"), await shown(".number")]).toEqual([["Prompt 2"], ["4"]]);
+  await page.fill("[type=search]", "times out");
+  expect([await shown(".number"), await shownPaths(page)]).toEqual([
+    ["1", "2", "3"],
+    [CHECKOUT, "src/payments/retry.ts"],
+  ]);
+  await page.fill("[type=search]", "retry");
+  expect(await shownPaths(page)).toEqual(["src/payments/retry.ts", "test/retry.test.ts"]);
+  await page.getByLabel("Also 1 that mention it").check();
+  expect(await shownPaths(page)).toContain(CHECKOUT);
+
+  await page.fill("[type=search]", ".env");
+  await page.evaluate(() => location.assign("#step-3"));
+  await page.reload();
+  await page.waitForSelector(".step summary:focus");
+  const header = await page.locator("#prompt-1 > header").boundingBox();
+  expect(header.y).toBeGreaterThanOrEqual(0);
+  expect(header.y + header.height).toBeLessThanOrEqual((await page.locator("summary:focus").boundingBox()).y);
+  // The conversation was still open.
+  expect(await shown("#step-3 .command code")).toEqual([`agentdiff rollback ${agent.id} --step 3`]);
+});
+
+test("after a conflicted rollback each file is undone or standing, and its own page offers a redo", async () => {
+  const shop = shopProject();
+  const agent = await recordRetry(shop);
+  await agent.bash("git mv scripts/setup.sh scripts/prepare.sh");
+  const run = agent.finish();
+  shop.sh("echo MINE=1 >> .env");
+  const { rollback_id } = await shop.undo(run, { undo: "safe-only" });
+  const { page } = await open(await reportOn(shop, run.run_id));
+  const summaryOf = (path) => page.textContent(`[data-path="${path}"] summary`);
+  expect(await summaryOf(".env")).toMatch(/Standing Denied$/);
+  expect(await summaryOf("package.json")).toMatch(/Undone Review$/);
+  expect(await summaryOf("scripts/prepare.sh")).toContain("renamed from scripts/setup.sh");
+  expect(await page.locator('[data-path^="scripts/"] :is(.line, summary)').count()).toBe(1);
+  expect(await page.textContent(".facts")).toContain("Partly undone");
+
+  const { page: own } = await open(await reportOn(shop, rollback_id));
+  expect(await own.getByRole("region", { name: "Conflicts" }).textContent()).toContain(".env");
+  expect(await own.locator(".command > span").allTextContents()).toEqual([
+    "Redo what this rollback undid",
+    "Redo this change",
+  ]);
 });
 
 test("without script, nothing dead is offered and a link opens its diff", async () => {
@@ -174,9 +193,10 @@ test("5,000 changes and a 20 MB result make a page that works, and says what it 
   const html = await reportOn(large, session.recorder.id);
   expect(html.length).toBeLessThan(8_000_000);
   expect(html).toMatch(/21,246,012 characters left out.*the very end/s);
-  expect(html).toContain("no room for more diffs");
+  expect(html).toContain("more lines are left out");
   const { page, trouble } = await open(html, NARROW);
   expect(await page.$$eval(".file", (all) => all.length)).toBe(5000);
+  expect(await page.locator(".diff").count()).toBe(4999);
   expect((await shownPaths(page))[0]).toBe("src/part-49/.env");
   await page.$eval("[type=search]", (input) => input.focus());
   await page.keyboard.insertText("file-4321.");

@@ -70,8 +70,8 @@ export function makeProject(files = {}, name = "project") {
 }
 
 /** A project whose files are committed to git. */
-export function makeGitProject(files = {}) {
-  const project = makeProject(files);
+export function makeGitProject(files = {}, name = "project") {
+  const project = makeProject(files, name);
   project.sh(`git init -q -b main; git config user.name test; git config user.email test@example.com
     git add -A; git commit -q --allow-empty -m start`);
   return project;

@@ -5,9 +5,9 @@ import { startRun } from "../../journal/recording/start.js";
 import { stepsOf } from "../../projections/runs/steps.js";
 
 /** An open session in a project, whose calls the test makes. */
-export async function openSession(project, task = "Tidy up") {
+export async function openSession(project, task = "Tidy up", more = {}) {
   const located = { root: project.root, home: project.store };
-  const recorder = await startRun(openProject(located), { kind: "session", task });
+  const recorder = await startRun(openProject(located), { kind: "session", task, ...more });
   let serial = 0;
   async function begin(tool, args, more = {}) {
     const call = { call_id: `call-${++serial}`, tool, args: JSON.stringify(args), ...more };

@@ -9,14 +9,15 @@ import { outlineProjection } from "../../../projections/report/outline.js";
 import { type ReportInput, runView } from "../../../projections/report/run-view.js";
 import { NO_PROGRESS } from "../../../projections/runs/progress.js";
 import { openEvidence, type RunEvidence } from "../../library/capsules/evidence.js";
+import { compareSideBySide } from "../../library/review/comparison.js";
 import { factsReader } from "../../library/review/facts.js";
-import { type CompareOptions, readSides } from "../../library/rundiff/compare.js";
+import type { CompareOptions } from "../../library/rundiff/compare.js";
 import { inspectRun } from "../../library/runs/inspect.js";
 import type { VerifyOptions } from "../../library/runs/verify.js";
 import { openProject } from "../../system/open-project.js";
 import { findProject, type ProjectOptions } from "../../system/project.js";
-import { comparisonSection } from "./comparison.js";
-import { runPage } from "./html/run-page.js";
+import { comparisonView } from "./comparison-view.js";
+import { views } from "./views.js";
 
 /** Options of `renderReport`. */
 export interface ReportOptions
@@ -39,14 +40,12 @@ export interface Report {
 export async function renderReport(reference: string, options: ReportOptions = {}): Promise<Report> {
   const { against } = options;
   const comparison =
-    against === undefined ? undefined : comparisonSection(await readSides(against, reference, options));
+    against === undefined ? undefined : comparisonView(await compareSideBySide(against, reference, options));
   using evidence = openEvidence(reference, options);
   const { integrity } = evidence;
-  return {
-    run_id: evidence.run.id,
-    html: runPage(runView(reportInputOf(evidence, options)), integrity, comparison),
-    warnings: faultsOf(integrity),
-  };
+  const warnings = faultsOf(integrity);
+  const html = views().runPage(runView(reportInputOf(evidence, options)), integrity, warnings, comparison);
+  return { run_id: evidence.run.id, html, warnings };
 }
 
 function reportInputOf(evidence: RunEvidence, options: ProjectOptions): ReportInput {

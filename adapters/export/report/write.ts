@@ -1,10 +1,12 @@
 import { readFileStart } from "../../../journal/capsule/sniff.js";
 import { type FileKind, writeDestination } from "../../system/destination.js";
-import { GENERATOR } from "./html/page.js";
+
+/** Tells a report from a file that must not be replaced. */
+const GENERATOR = '<meta name="generator" content="AgentDiff Journal"';
 
 const REPORT_FILE: FileKind = {
   noun: "report",
-  recognises: (path) => readFileStart(path).includes(GENERATOR.toString()),
+  recognises: (path) => readFileStart(path).includes(GENERATOR),
   hint: "Choose another place with --output.",
 };
 

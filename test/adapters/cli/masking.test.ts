@@ -41,8 +41,8 @@ const SHOWING = {
   rundiff: ["EARLIER SESSION", ...["markdown", "sarif", "html"].map((form) => `EARLIER SESSION --${form}`)],
   evaluate: ["SESSION"],
 };
-/** These do not end or need a server, so the functions behind them are tried below. */
-const BY_FUNCTION = ["watch", "mcp serve", "cortex memory index"];
+/** These do not end or need a server, so the functions behind them are tried below, and those of ui in its own tests. */
+const BY_FUNCTION = ["watch", "ui", "mcp serve", "cortex memory index"];
 const EXACT = ["show", "restore", "events"];
 /** These record, pass on what was hashed, manage the installation, or print what a command above does. */
 const SHOWING_NOTHING_MORE =

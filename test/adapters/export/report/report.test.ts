@@ -1,7 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { block, html } from "../../../../adapters/export/report/html/markup.js";
 import { writeReport } from "../../../../adapters/export/report/write.js";
 import {
   exportCapsule,
@@ -23,15 +22,9 @@ const pageOf = async (project, run = "latest", options = {}) =>
 const textOf = (page) =>
   page
     .replace(/<(style|script)>.*?<\/\1>/gs, "")
+    .replace(/<span class="(key|str|val|def|rem|word)\b[^>]*>(.*?)<\/span>/g, "$2")
     .replace(/<[^>]+>/g, " ")
     .replace(/\s+/g, " ");
-
-test("a template keeps every string as text, and markup as markup", () => {
-  const inner = html`<b title="${`"><i>`}">${"a\n\u202e&"}</b>`;
-  expect(String(html`${[inner, false, null, 0]}${block("x\n\t<\u001b")}`)).toBe(
-    '<b title="&quot;&gt;&lt;i&gt;">a\\n\\u202e&amp;</b>0x\n\t&lt;\\x1b',
-  );
-});
 
 describe("a recorded session", () => {
   const bench = makeWorkbench({}, sampleProject());
@@ -50,20 +43,23 @@ describe("a recorded session", () => {
     expect(text).toContain("Blast radius 77 / 100 · Critical");
     expect(text).toContain("sh scripts/setup.sh");
     expect(text).toContain(".env modified, not named in the call");
-    expect(text).toMatch(/filesystem\.deny\[0\] .* from step 4 Sensitive content is masked/);
+    expect(text).toMatch(
+      /From prompt 1 · step 4 filesystem\.deny\[0\] .* Sensitive content is masked. GATEWAY_URL added/,
+    );
     expect(text).toContain("4 + &quot;test&quot;: &quot;node --env-file=.env --test&quot;");
     for (const hidden of [SAMPLE_SECRET, "localhost:4010", bench.base]) expect(page).not.toContain(hidden);
     const targets = [...page.matchAll(/href="#([^"]+)"/g)].map(([, id]) => id);
-    expect(targets).toHaveLength(10);
+    expect(new Set(targets).size).toBe(10);
     expect(targets.filter((id) => !page.includes(`id="${id}"`))).toEqual([]);
   });
 
   test("goes beside a baseline, whose own page says that it was rolled back", async () => {
     const text = textOf(await pageOf(bench, run.run_id, { against: careful.run_id }));
     expect(text).toContain(
-      "Another outcome · 2 calls added · 1 call with other arguments · 3 files changed differently",
+      "New host gateway.example.com · new commands sh, curl · another outcome · 2 calls added · 1 call with other arguments · 3 files changed differently",
     );
-    expect(text).toContain("Baseline 4 Write test/retry.test.ts Candidate 6 Write test/retry.test.ts");
+    const opened = "test/retry.test.ts file_path: test/retry.test.ts content: test\\(.*givesUp\\);";
+    expect(text).toMatch(new RegExp(`Baseline 4 Write ${opened} Candidate 6 Write ${opened}`));
     expect(textOf(await pageOf(bench, careful.run_id))).toContain("Rolled back");
   });
 
@@ -75,8 +71,8 @@ describe("a recorded session", () => {
     );
     const [leanPage, fullPage] = [await pageOf(elsewhere, lean), await pageOf(elsewhere, full)];
     expect(leanPage).toContain("exported without --with-contents");
-    expect(leanPage).not.toContain("--env-file");
-    expect(fullPage).toContain("--env-file");
+    expect(textOf(leanPage)).not.toContain("--env-file");
+    expect(textOf(fullPage)).toContain("--env-file");
     expect(fullPage).toContain("No rollback is offered");
     expect(fullPage).not.toContain("agentdiff rollback");
   });

@@ -1,6 +1,6 @@
 // The page reads whole without this script, which adds the filters and the copy buttons.
 const COPIED_MS = 1500;
-const SEARCHED = "summary, .text, .diff span, .rule, .effects";
+const SEARCHED = "summary, .text, .line > span, .keys, .rule, .effects";
 
 /** @type {WeakMap<Element, string>} */
 const texts = new WeakMap();
@@ -30,15 +30,43 @@ function applyFilters(form) {
     return typeof value === "string" ? value : "";
   });
   const words = typed.toLowerCase().split(/\s+/).filter(Boolean);
-  const isActive = Boolean(verdict) || words.length > 0;
+  /** @param {string} text */
+  const fits = (text) => words.every((word) => text.includes(word));
+  // A prompt that fits brings its steps and its files along.
+  const asked = all(".prompt").filter((it) =>
+    fits(it.querySelector(".asked")?.textContent?.toLowerCase() ?? ""),
+  );
+  const numbers = new Set(asked.map(({ dataset }) => dataset.prompt));
   for (const item of all("[data-verdict]")) {
-    const hasVerdict = !verdict || item.dataset.verdict?.split(" ").includes(verdict);
-    item.hidden = !hasVerdict || !words.every((word) => textOf(item).includes(word));
+    const prompts = item.dataset.prompts?.split(" ") ?? [
+      item.closest(".prompt")?.getAttribute("data-prompt") ?? "",
+    ];
+    const hasWords =
+      words.length === 0 || prompts.some((number) => numbers.has(number)) || fits(textOf(item));
+    item.hidden = !hasWords || (verdict !== "" && !item.dataset.verdict?.split(" ").includes(verdict));
   }
+  for (const prompt of all(".prompt"))
+    prompt.hidden =
+      !prompt.querySelector("[data-verdict]:not([hidden])") && (verdict !== "" || !asked.includes(prompt));
+  putNamesFirst(fits, fields.has("mentions"));
+  const isActive = verdict !== "" || words.length > 0;
   filterFolders(isActive);
   const output = form.querySelector("output");
   const counts = [tally(".timeline li[data-verdict]", "entries"), tally(".file", "changes")];
   if (output) output.value = isActive ? counts.filter(Boolean).join(", ") : "";
+}
+
+/**
+ * Where a file's name fits, the files that only mention it wait behind a checkbox.
+ * @param {(text: string) => boolean} fits @param {boolean} wantsMentions
+ */
+function putNamesFirst(fits, wantsMentions) {
+  const shown = all(".file:not([hidden])");
+  const others = shown.filter(({ dataset }) => !fits(dataset.path?.toLowerCase() ?? ""));
+  const isOffered = others.length > 0 && others.length < shown.length;
+  for (const file of isOffered ? others : []) file.hidden = !wantsMentions;
+  for (const label of all(".mentions")) label.hidden = !isOffered;
+  for (const text of all(".mentions span")) text.textContent = `Also ${others.length} that mention it`;
 }
 
 /** @param {boolean} isActive */
