@@ -74,6 +74,7 @@ function noteFiles(command: SimpleCommand, shell: Shell): void {
   const hosts = hostsOfClient(program, args);
   for (const path of declares(shell) ? (use.reads ?? []) : [])
     if (!hosts.includes(path)) found.path(cwd, path, "read");
+  for (const path of declares(shell) ? (use.readsFromStart ?? []) : []) found.path("", path, "read");
   for (const path of use.removes ?? []) noteWrite(command, path, "remove", shell);
   for (const path of use.writes ?? []) noteWrite(command, path, "write", shell);
   if (!declares(shell)) return;

@@ -177,6 +177,18 @@ function find(args: readonly string[]): FileUse {
   );
 }
 
+/** These commands print a file from its backup. They also take a path as their output lists it, from the root. */
+function journalReads(parsed: Arguments): FileUse {
+  const [command = "", ...operands] = parsed.operands;
+  const named = ["show", "blame"].includes(command) ? operands : [];
+  const paths = [...named, ...(["diff", "hunks"].includes(command) ? valuesOf(parsed, "--path") : [])];
+  const roots = valuesOf(parsed, "--root");
+  return {
+    reads: [...paths, ...roots.flatMap((root) => paths.map((path) => `${root}/${path}`))],
+    readsFromStart: paths,
+  };
+}
+
 const prefixed = (args: readonly string[], prefix: string): string[] =>
   args.filter((arg) => arg.startsWith(prefix)).map((arg) => arg.slice(prefix.length));
 
@@ -223,6 +235,10 @@ const RULES: Record<string, FileRule> = {
   wget: rule(WGET_VALUED, wget),
   git,
   find,
+  "agentdiff agentdiff-journal agentdiff.cjs": rule(
+    "--at --format --path --prompt --root --step --store",
+    journalReads,
+  ),
   "cat less more nl wc ls du file realpath readlink cmp base64 md5sum sha1sum sha256sum strings xxd":
     readsAll(),
   "head tail stat tree diff": readsAll("-c -I -L -n -U --bytes --lines"),
