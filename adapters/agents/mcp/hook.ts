@@ -15,7 +15,7 @@ import type { PolicyContext } from "../../../journal/recording/preflight-paths.j
 import { SYSTEM_PORTS } from "../../system/open-project.js";
 
 export interface HookSettings {
-  /** Lets `review` pass. By default it is refused, since no person is there to look. */
+  /** Lets `review` pass. By default it does under policy version 2, as in every adapter, and is refused under version 1. */
   allowReview?: boolean | undefined;
   /** Globs of tool names that are not `review` for being unknown. What they declare is still judged. */
   allowTools?: readonly string[] | undefined;
@@ -51,6 +51,7 @@ const toolSchema = z.object({
 
 /** Judges MCP tool calls before they run, whatever carries them. It records nothing. */
 export class McpHook {
+  readonly allowsReview: boolean;
   readonly #context: PolicyContext;
   readonly #settings: HookSettings;
   readonly #trusted: GlobList;
@@ -59,6 +60,7 @@ export class McpHook {
   constructor(root: string, rules: Rules, settings: HookSettings) {
     this.#context = { root, rules, judge: createJudge(rules), git: SYSTEM_PORTS.git };
     this.#settings = settings;
+    this.allowsReview = settings.allowReview ?? rules.policy.version === 2;
     this.#trusted = globList(settings.allowTools ?? []);
   }
 
@@ -104,11 +106,11 @@ export class McpHook {
    */
   enforcementOf(tool: string, args: unknown): RequestOptions {
     const own = this.#verdictOnTool(tool, args);
-    return { enforce: true, refuseReview: !this.#settings.allowReview, verdicts: [own] };
+    return { enforce: true, refuseReview: !this.allowsReview, verdicts: [own] };
   }
 
   #refuses({ action, asked }: Decision): boolean {
-    return action === "deny" || asked === true || (action === "review" && !this.#settings.allowReview);
+    return action === "deny" || asked === true || (action === "review" && !this.allowsReview);
   }
 
   #verdictOnTool(tool: string, given: unknown): Verdict {

@@ -41,7 +41,8 @@ export async function proxy(
 ): Promise<{ result: RunResult; returncode: number | null }> {
   const { task, policy, cwd = project.root } = options;
   // Without a policy every write is `review`, and refusing that would leave nothing to record.
-  const allowReview = options.allowReview ?? (policy ?? findPolicy(project.root)) === undefined;
+  const allowReview =
+    options.allowReview ?? ((policy ?? findPolicy(project.root)) === undefined || undefined);
   const session = await LiveSession.start(openProject(project), {
     task,
     command: [...argv],
@@ -62,7 +63,7 @@ export async function proxy(
     server = await ServerProcess.start(argv, cwd);
     if (signalled) server.stop(signalled);
     client.report(
-      `Recording run ${session.recorder.id}. Calls for review ${allowReview ? "pass" : "are refused"}.`,
+      `Recording run ${session.recorder.id}. Calls for review ${hook.allowsReview ? "pass" : "are refused"}.`,
     );
     const code = await relay(client, server, new ProxyConversation(session, hook, client.report));
     const returncode = server.wasStopped ? 0 : code;

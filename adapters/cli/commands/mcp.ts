@@ -26,7 +26,7 @@ export function register(program: Command): void {
     .passThroughOptions()
     .option("--task <text>", "what the session is for")
     .option("--policy <file>", "the policy (default: agentdiff.yaml in the root)")
-    .option("--allow-review", "let calls for review pass (default: only if there is no policy file)")
+    .option("--allow-review", "let calls for review pass (default: unless the policy file has version 1)")
     .option("--no-allow-review", "refuse calls for review")
     .option("--allow-tool <glob>", "a tool that is not refused for being unknown", collect)
     .action(runProxy);

@@ -31,6 +31,17 @@ const toolCall = (id, name, args = {}) =>
 const answer = (id) => `{"jsonrpc":"2.0", "id":${id},"result":{"content":[]}}`;
 
 describe("the hook", () => {
+  test("lets review pass under policy version 2, unless told not to, and still refuses what is to be asked", async () => {
+    const policy =
+      "version: 2\nfilesystem: { review: [package.json] }\ntools: { default: review, ask: [pay] }\n";
+    const { root } = makeProject({ "agentdiff.yaml": policy });
+    const [hook, strict] = [await createMcpHook({ root }), await createMcpHook({ root, allowReview: false })];
+    expect(hook.authorize("write_file", { path: "package.json" }).action).toBe("review");
+    expect(hook.authorize("launch").rule).toBe("tools.default");
+    expect(() => hook.authorize("pay")).toThrow(CallRefused);
+    expect(() => strict.authorize("launch")).toThrow(CallRefused);
+  });
+
   test("judges what a call declares, and no hint or trust excuses that", async () => {
     const { root } = makeProject(POLICY);
     symlinkSync(".env", join(root, "harmless"));
