@@ -1,3 +1,4 @@
+import type { EventOf } from "../../journal/events/envelope.js";
 import type { Decision } from "../../journal/events/policy.js";
 import { worstFirst } from "../../journal/policy/judge.js";
 import { toChange, withoutImplied } from "../../journal/run/changes.js";
@@ -13,10 +14,11 @@ export interface PreflightVerdict {
   enforced: boolean;
 }
 
-/** A span's verdicts and changes. Where there are too many, the worst are kept and the rest are counted. */
+/** A span's losses, verdicts and changes. Where there are too many, the losses and the worst are kept and the rest are counted. */
 export function spanEvents(
   verdicts: readonly PreflightVerdict[],
   mutations: readonly RecordedMutation[],
+  losses: readonly EventOf<"loss.found">[],
   timeOf: (index: number) => Instant,
 ): Pick<TraceSpan, "events" | "droppedEvents"> {
   const event = (
@@ -30,6 +32,17 @@ export function spanEvents(
     attributes: { ...attributes, "agentdiff.verdict": decision.action, "agentdiff.rule": decision.rule },
   });
   const all = [
+    ...losses.map(({ index, data: { kind, subject, undoable } }) => ({
+      name: "agentdiff.loss",
+      index,
+      decision: "deny" as const,
+      attributes: {
+        "agentdiff.loss.kind": kind,
+        // The subject of an external loss is a command line, which is content.
+        "agentdiff.subject": kind === "external" ? undefined : subject,
+        "agentdiff.undoable": undoable,
+      },
+    })),
     ...verdicts.map((verdict) =>
       event("agentdiff.verdict", verdict, {
         "agentdiff.subject": verdict.decision.subject,

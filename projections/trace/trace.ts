@@ -9,7 +9,7 @@ import { countByVerdict } from "../report/headline.js";
 import { TraceContent } from "./content.js";
 import { type Attributes, clockOf, spanId, type Trace, type TraceSpan, traceId } from "./span.js";
 import { spanEvents } from "./span-events.js";
-import { type TraceContext, usageAttributes, workSpans } from "./work-spans.js";
+import { lossesByStep, type TraceContext, usageAttributes, workSpans } from "./work-spans.js";
 
 /** A finished run as a trace in the GenAI conventions. Prompts, arguments and results go in only if asked for. */
 export function traceOf(events: readonly JournalEvent[], withContents: boolean): Trace {
@@ -67,7 +67,7 @@ function rootSpan({ run, events, content, timeOf }: TraceContext): TraceSpan {
       "agentdiff.run.head": events.at(-1)?.hash,
       ...outcomeAttributes(resultOf(run, false)),
     },
-    ...spanEvents(verdicts, stepless, timeOf),
+    ...spanEvents(verdicts, stepless, lossesByStep(events).get(null) ?? [], timeOf),
   };
 }
 
@@ -83,6 +83,8 @@ function outcomeAttributes(result: RunResult): Attributes {
     "agentdiff.changes.deny": deny,
     "agentdiff.changes.review": review,
     "agentdiff.changes.allow": allow,
+    "agentdiff.losses": result.losses.length,
+    "agentdiff.cost_usd": result.usage.cost_usd ?? undefined,
     "agentdiff.limit_violations": result.limit_violations.length,
     "agentdiff.warnings": result.observation_warnings.length,
     "process.exit.code": result.runtime?.returncode ?? undefined,

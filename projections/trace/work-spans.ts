@@ -21,6 +21,7 @@ export interface TraceContext {
 export function workSpans(context: TraceContext, root: string): TraceSpan[] {
   const moments = timelineOf(context.events);
   const [verdicts, mutations] = [verdictsByRequest(context.events), mutationsByStep(context.run)];
+  const losses = lossesByStep(context.events);
   const spanOfCall = new Map<string | undefined, string>();
   const prompts = new Map<string | undefined, Message[]>();
   return moments.flatMap((moment, at): TraceSpan | TraceSpan[] => {
@@ -29,7 +30,12 @@ export function workSpans(context: TraceContext, root: string): TraceSpan[] {
     if (moment.kind === "call") {
       spanOfCall.set(moment.call.call_id, ids.id);
       const judged = verdicts.get(moment.event.index) ?? [];
-      const events = spanEvents(judged, mutations.get(moment.call.step) ?? [], context.timeOf);
+      const events = spanEvents(
+        judged,
+        mutations.get(moment.call.step) ?? [],
+        losses.get(moment.call.step) ?? [],
+        context.timeOf,
+      );
       return { ...ids, ...toolSpan(moment, context), ...events };
     }
     const waiting = prompts.get(parent_call) ?? [];
@@ -43,8 +49,13 @@ export function workSpans(context: TraceContext, root: string): TraceSpan[] {
   });
 }
 
-export function usageAttributes({ input, output }: Usage = {}): Attributes {
-  return { "gen_ai.usage.input_tokens": input, "gen_ai.usage.output_tokens": output };
+export function usageAttributes({ input, cached_input, cache_write, output }: Usage = {}): Attributes {
+  return {
+    "gen_ai.usage.input_tokens": input,
+    "gen_ai.usage.cache_read.input_tokens": cached_input,
+    "gen_ai.usage.cache_creation.input_tokens": cache_write,
+    "gen_ai.usage.output_tokens": output,
+  };
 }
 
 type SpanBody = Omit<TraceSpan, "id" | "parent" | "events" | "droppedEvents">;
@@ -134,6 +145,13 @@ function verdictsByRequest(events: readonly JournalEvent[]): Map<number | undefi
       : [];
   });
   return groupBy(verdicts, ({ request }) => request);
+}
+
+export function lossesByStep(events: readonly JournalEvent[]): Map<number | null, EventOf<"loss.found">[]> {
+  return groupBy(
+    events.filter((event) => event.type === "loss.found"),
+    ({ data }) => data.step,
+  );
 }
 
 function mutationsByStep({ mutations }: Run): Map<number, RecordedMutation[]> {

@@ -10,7 +10,9 @@ import { exportTrace, importTranscript, readEvents } from "../../../../adapters/
 import { readTranscript } from "../../../../adapters/transcripts/read.js";
 import { foldTranscript, isTranscriptEvent } from "../../../../journal/run/transcript.js";
 import { clockOf } from "../../../../projections/trace/span.js";
+import { makeRepository } from "../../../support/git.js";
 import { AGENTDIFF, REPOSITORY, tempDir } from "../../../support/project.js";
+import { converse } from "../../../support/prompts.js";
 import { placeOf, recordSample, SAMPLE_SECRET, sampleProject } from "../../../support/sample-session.js";
 import { openSession } from "../../../support/session.js";
 import { makeWorkbench } from "../../../support/workbench.js";
@@ -62,6 +64,23 @@ const callsOf = (events) =>
       parent_call,
     }),
   );
+
+test("a loss is an event of its step, and is counted on the run", async () => {
+  const repository = makeRepository("echo mine >> a");
+  const { prompt, fire } = converse(repository);
+  await prompt("tidy", "true", "git checkout -q a");
+  await fire("SessionEnd", { reason: "other" });
+  const collector = await receiver();
+  await collector.send("latest", placeOf(repository));
+  const lost = collector.spans().filter(({ events }) => events.some(({ name }) => name === "agentdiff.loss"));
+  expect(lost.map((span) => attributesOf(span)["agentdiff.step"])).toEqual([2]);
+  expect(attributesOf(lost[0].events.find(({ name }) => name === "agentdiff.loss"))).toEqual({
+    "agentdiff.loss.kind": "uncommitted_work",
+    "agentdiff.subject": "a",
+    "agentdiff.undoable": true,
+  });
+  expect(attributesOf(collector.spans().at(-1))["agentdiff.losses"]).toBe(1);
+});
 
 test("a run is one trace with its verdicts, changes and times, and without content", async () => {
   const collector = await receiver();
