@@ -75,8 +75,7 @@ function applyJob(
   const selection = withWholeDatabases(run, selected, plan);
   onPlan?.(run, plan.steps, present);
   const restoresAll = plan.conflicts.length + selection.skipped.length === 0;
-  const git =
-    run.started.kind === "rollback" ? inGit : keepNeededStashes(inGit, store.project.root, restoresAll);
+  const git = run.started.kind === "rollback" ? inGit : keepNeededStashes(store, run, inGit, restoresAll);
   const outside = planOutside(store, run, selection.outside, {
     merge,
     pruned,

@@ -1,8 +1,15 @@
 // What a git rollback must not do, because of how the working files stand.
 
-import { ancestorsOf, baseName, isWithin } from "../base/paths.js";
+import { relative } from "node:path";
+import { memoize } from "../base/memoize.js";
+import { ancestorsOf, baseName, childPath, isWithin } from "../base/paths.js";
 import { lstatInside } from "../capture/restore.js";
+import { scopeRules } from "../capture/scope.js";
+import { stateIn } from "../capture/tree-diff.js";
 import { type GitChange, gitSubject } from "../events/git.js";
+import type { Run } from "../run/run.js";
+import { readTree } from "../storage/content/tree.js";
+import type { Store } from "../storage/store.js";
 import type { GitPlan } from "./git-planning.js";
 
 /** Invariant 7 for a nested repository: a link in a folder above it leads to someone else's files. */
@@ -21,16 +28,35 @@ export function dropsStash({ kind, after }: GitChange): boolean {
 }
 
 /** A stash entry can be the only copy of the user's work, so it goes only if all of its files come back. */
-export function keepNeededStashes(plan: GitPlan, root: string, restoresAll: boolean): GitPlan {
-  const isNeeded = (change: GitChange): boolean =>
-    dropsStash(change) &&
-    !(restoresAll && isWithin(plan.sources.get(change.repository)?.now.top ?? root, root));
+export function keepNeededStashes(store: Store, run: Run, plan: GitPlan, restoresAll: boolean): GitPlan {
+  const { root } = store.project;
+  const isNeeded = (change: GitChange): boolean => {
+    const repository = plan.sources.get(change.repository)?.now;
+    if (!restoresAll || !repository) return !restoresAll;
+    if (!isWithin(repository.top, root)) return true;
+    const paths = store.ports.git.stashedPaths(repository, change.name);
+    return !paths
+      ?.map((path) => childPath(relative(root, repository.top), path))
+      .every(observedBy(store, run));
+  };
+  const needed = plan.changes.filter((change) => dropsStash(change) && isNeeded(change));
   return {
     ...plan,
-    changes: plan.changes.filter((change) => !isNeeded(change)),
-    notes: [
-      ...plan.notes,
-      ...plan.changes.filter(isNeeded).map((change) => `${gitSubject(change)}: ${STASH_KEPT}`),
-    ],
+    changes: plan.changes.filter((change) => !needed.includes(change)),
+    notes: [...plan.notes, ...needed.map((change) => `${gitSubject(change)}: ${STASH_KEPT}`)],
   };
+}
+
+/** No rollback brings back a file that the run's captures left out, such as one under `node_modules`. */
+function observedBy(
+  { content }: Store,
+  { baseline, lastCapture, rules, mutations }: Run,
+): (path: string) => boolean {
+  const read = memoize((hash) => (content.has(hash) ? readTree(content, hash) : undefined));
+  const scope = rules && scopeRules(rules);
+  return (path) =>
+    mutations.has(path) ||
+    (!scope?.excludes(path, false) &&
+      !ancestorsOf(path).some((folder) => scope?.excludes(folder, true)) &&
+      [baseline, lastCapture].every((capture) => capture && stateIn(read, capture.data.tree, path)));
 }

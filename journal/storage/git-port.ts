@@ -63,6 +63,8 @@ export interface GitHistory {
   ): (LostCommits & { push: string[] })[];
   /** How many of the commits that `from` has and `to` lacks were pushed from here. `known` were on a remote before. */
   countPushed(repository: Repository, from: string, to: readonly string[], known: readonly string[]): number;
+  /** The paths, from the top of the working tree, of which a stash entry holds a version. Null if git cannot say. */
+  stashedPaths(repository: Repository, id: string): string[] | null;
   /** Whether a ref leads to an object that is gone. False if git cannot say. */
   isBroken(repository: Repository): boolean;
   /** Those of these objects that the repository lacks. All of them if git cannot say. */

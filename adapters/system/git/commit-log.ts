@@ -1,3 +1,4 @@
+import { nameFromBytes } from "../../../journal/base/paths.js";
 import { askGit, type Repository } from "./repository.js";
 
 /** How far back commits are read. The whole history of a large project takes minutes to walk. */
@@ -65,4 +66,13 @@ export function readCommits(
     } else if (id !== "") commits.push({ id, parents, seconds: Number(seconds), identity, files: [] });
   }
   return commits;
+}
+
+/** An entry is a commit of the working files. Its second parent holds the index, and its third the untracked files. */
+export function stashedPaths(repository: Repository, id: string): string[] | null {
+  const options = ["--no-walk", "--diff-merges=first-parent"];
+  const parts = readCommits(repository, { tips: [id, `${id}^2`, `${id}^3`], options });
+  return (
+    parts?.flatMap(({ files }) => files.map(({ path }) => nameFromBytes(Buffer.from(path, "latin1")))) ?? null
+  );
 }

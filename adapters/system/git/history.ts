@@ -1,4 +1,5 @@
 import type { GitHistory } from "../../../journal/storage/git-port.js";
+import { stashedPaths } from "./commit-log.js";
 import { findLostCommits } from "./lost-commits.js";
 import { isBroken, missingObjects } from "./objects.js";
 import { countPushed, findRewrittenRemotes } from "./remotes.js";
@@ -13,6 +14,7 @@ export const gitHistory: GitHistory = {
   findLostCommits,
   findRewrittenRemotes,
   countPushed,
+  stashedPaths,
   isBroken,
   missingObjects,
   readIndex,

@@ -252,6 +252,18 @@ test("a stash entry goes only once its files are back", async () => {
   expect([await stashes("true"), await stashes("echo later > a")]).toEqual([0, 1]);
 });
 
+test.each([
+  ["untracked", "mkdir node_modules; echo mine > node_modules/patched", "stash^3"],
+  ["tracked", "mkdir node_modules; save node_modules/patched; echo mine >> node_modules/patched", "stash"],
+])("a stash entry that holds an unobserved %s file stays", async (_, setUp, holder) => {
+  const bench = makeRepository(`${setUp}; echo mine >> a`);
+  const { notes } = await bench.undo(await bench.record("git stash -qu"), { git: true });
+  expect(notes).toContainEqual(expect.stringContaining("the entry stays"));
+  expect([bench.read("a"), bench.sh(`git show ${holder}:node_modules/patched`)]).toEqual(
+    Array(2).fill(expect.stringContaining("mine")),
+  );
+});
+
 test("a stash entry that also holds files above the root stays", () => {
   const bench = makeRepository("mkdir app; save app/b; echo mine >> a; echo mine >> app/b");
   const root = join(bench.root, "app");
