@@ -1,4 +1,3 @@
-import { distinctUntilChanged, filter, interval, map, merge, type Observable } from "rxjs";
 import { JournalError } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
 import type { JournalEvent } from "../../../journal/events/envelope.js";
@@ -10,7 +9,6 @@ import { resolveRun, sealedEvents, withMaskedTexts } from "../../../journal/run/
 import { gateOf } from "../../../journal/run/masking-gate.js";
 import type { KnownSecrets } from "../../../journal/secrets/known-secrets.js";
 import { maskedEvent } from "../../../journal/secrets/masked.js";
-import { POLL_MS, storeChanges } from "../../../journal/storage/follow.js";
 import { isLive } from "../../../journal/storage/lease.js";
 import { type DiffView, diffOf } from "../../../projections/report/diffs.js";
 import {
@@ -41,8 +39,6 @@ import { factsReader } from "./facts.js";
 export interface RunReader {
   /** The same object for as long as nothing has happened. */
   outline(): RunOutline;
-  /** The outline now and after each change. It never completes, since a sealed run can still be undone or accepted. */
-  outlines: Observable<RunOutline>;
   /** What a prompt or a step changed, also where a later one changed it back. */
   files(scope?: Scope): FileRow[];
   /** With `whole`, no line is cut. */
@@ -69,11 +65,10 @@ export function openRunReader(project: Project, reference: string): RunReader {
   const id = resolveRun(store, reference);
   let folded: Folded | undefined;
   let last: Snapshot | undefined;
-  let live = false;
 
   function catchUp(): Snapshot {
     // Read first, so that a run which finishes meanwhile is not taken for an interrupted one.
-    live = isLive(store, id);
+    const live = isLive(store, id);
     // This throws for a run that has been forgotten since.
     resolveRun(store, id);
     const secrets = gateOf(store).secrets(id);
@@ -104,11 +99,8 @@ export function openRunReader(project: Project, reference: string): RunReader {
       snapshot.outline ??= outlineOf(snapshot.state, snapshot.facts);
       return snapshot.outline;
     });
-  // A recorder that dies appends nothing.
-  const leaseChanges = interval(POLL_MS).pipe(filter(() => isLive(store, id) !== live));
   return {
     outline,
-    outlines: merge(leaseChanges, storeChanges(store)).pipe(map(outline), distinctUntilChanged()),
     files: (scope = {}) =>
       read(({ facts }) =>
         withoutMoveSources(
