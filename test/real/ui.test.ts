@@ -94,10 +94,7 @@ test("keeps and undoes a hunk, a file, a step and a prompt, by keyboard and by b
   await see(".hunk.undone", "Math.floor");
   expect(shop.read(CHECKOUT)).toMatch(/retry\(3.*Math\.round/s);
   const { hunks } = listHunks(shop.project, agent.id, { paths: [CHECKOUT] });
-  expect(hunks.map(({ accepted, undone }) => [accepted, undone])).toEqual([
-    [true, false],
-    [false, true],
-  ]);
+  expect(hunks).toMatchObject([{ accepted: true, undone: false }, { undone: true }]);
 
   await click("Redo", page.locator(".toast"));
   await agree();

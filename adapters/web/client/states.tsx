@@ -36,7 +36,7 @@ export function Answered<Data>({ answer: { data, failure, isStale }, children }:
   if (!failure) return data ? <div aria-busy={isStale}>{children(data)}</div> : <Loading />;
   return (
     <div class="card state" role="alert">
-      <h2>{failure.message}</h2>
+      <h1>{failure.message}</h1>
       <p>{failure.hint}</p>
       <p class="buttons">
         <button type="button" onClick={() => announceChange("")}>

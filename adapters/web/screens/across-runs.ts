@@ -1,5 +1,6 @@
 import type { Hit } from "../../../cortex/retrieval/search.js";
 import { describeFailure } from "../../../journal/base/errors.js";
+import { groupBy } from "../../../journal/base/groups.js";
 import type { ComparisonView } from "../../export/report/comparison-view.js";
 import { comparisonView } from "../../export/report/comparison-view.js";
 import { searchMemory } from "../../library/memory/search.js";
@@ -14,7 +15,15 @@ export function homeScreen(
   projects: Projects,
   { only, limit }: { only?: string | undefined; limit: number },
 ): Overview {
-  return readOverview({ store: projects.store, limit, project: only && projects.find(only).id });
+  const overview = readOverview({ store: projects.store, limit, project: only && projects.find(only).id });
+  // Worktrees and clones often share a name, and their parent folders tell them apart.
+  const byName = groupBy(overview.projects, ({ name }) => name);
+  const named = overview.projects.map((project) =>
+    byName.get(project.name)?.length === 1
+      ? project
+      : { ...project, name: project.root.split("/").slice(-2).join("/") },
+  );
+  return { ...overview, projects: named };
 }
 
 export async function comparisonScreen(

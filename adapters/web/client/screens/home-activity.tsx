@@ -65,7 +65,7 @@ function Chart({ title, total, remark, bars, format }: ChartProps): VNode {
   const spoken = bars.flatMap(({ label, value, text }) => (value > 0 ? `${label}: ${text}` : []));
   return (
     <section class="card chart" aria-label={title}>
-      <h2>{title}</h2>
+      <h3>{title}</h3>
       <p>
         <strong>{total}</strong> <small>{remark}</small>
       </p>

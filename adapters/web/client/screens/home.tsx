@@ -34,26 +34,13 @@ export function Home({
           <div class="home">
             <ProjectList projects={projects} chosen={project} />
             <div>
-              <div class="toolbar">
-                <h1>{chosen?.name ?? "All projects"}</h1>
-                <nav class="periods" aria-label="Period">
-                  {PERIODS.map((count) => (
-                    <a
-                      href={addressOf("", { project, days: count })}
-                      aria-current={count === days ? "true" : undefined}
-                    >
-                      {count} days
-                    </a>
-                  ))}
-                </nav>
-              </div>
+              <h1>{chosen?.name ?? "All projects"}</h1>
               {chosen && !chosen.exists && (
                 <p class="banner review">
                   Its folder is gone. If it has moved, run <code>agentdiff store relink</code> there.
                 </p>
               )}
               {warnings.length > 0 && <FindingLists lists={[{ title: "Left out", items: warnings }]} />}
-              <Activity days={activity} count={days} />
               <RunList
                 title="Needs attention"
                 projects={projects}
@@ -62,6 +49,22 @@ export function Home({
                 Nothing does. A loss, a denied change or one to review would be listed here until you keep or
                 undo it.
               </RunList>
+              <section aria-label="By day">
+                <div class="toolbar">
+                  <h2>By day</h2>{" "}
+                  <nav class="periods" aria-label="Period">
+                    {PERIODS.map((count) => (
+                      <a
+                        href={addressOf("", { project, days: count })}
+                        aria-current={count === days ? "true" : undefined}
+                      >
+                        {count} days
+                      </a>
+                    ))}
+                  </nav>
+                </div>
+                <Activity days={activity} count={days} />
+              </section>
               <RunList
                 title="Other runs"
                 projects={projects}
