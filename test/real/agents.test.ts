@@ -46,7 +46,16 @@ const AGENTS = {
     write: (filePath) => ({ name: "write", input: { filePath, content: "new\n" } }),
     delegate: { name: "task", input: { subagent_type: "general", description: "Go", prompt: "Go." } },
   },
+  opencode2: {
+    name: "opencode",
+    flags: ["run", "--standalone"],
+    resume: ["run", "--standalone", "--continue"],
+    shell: (command) => ({ name: "shell", input: { command } }),
+    write: (path) => ({ name: "write", input: { path, content: "new\n" } }),
+    delegate: { name: "subagent", input: { agent: "general", description: "Go", prompt: "Go." } },
+  },
 };
+const nameOf = (program) => AGENTS[program].name ?? program;
 
 let sandbox;
 let project;
@@ -68,23 +77,22 @@ afterEach(async () => {
 
 function setUp(agent, ...more) {
   addAgent(sandbox, agent);
-  expect(project.cli("init", "--agent", [agent, ...more].join()).code).toBe(0);
+  expect(project.cli("init", "--agent", [nameOf(agent), ...more].join()).code).toBe(0);
 }
 
 async function converse(agent, flags, script, { cwd = project.root, env = project.env } = {}) {
   sandbox.model.play(script);
   const result = await sandbox.run(agent, [...flags, "Tidy"], { cwd, env });
-  return { ...result, told: (turn) => JSON.stringify(lastMessages(sandbox.model.requests[turn].body)) };
+  return { ...result, told: (turn) => JSON.stringify(sandbox.model.requests[turn].body) };
 }
 
-const lastMessages = ({ messages, contents }) => (messages ?? contents).slice(-2);
 const outline = (run = "latest") =>
   project
     .json("steps", run)
     .map(({ status, changes }) => [status, ...changes.map(({ path }) => path)].join(" "));
 const messages = () => messagesOf({ root: project.root, home: project.store });
 
-test.for(["gemini", "copilot", "opencode"])(
+test.for(["gemini", "copilot", "opencode", "opencode2"])(
   "%s: a write is denied, steps are blamed, and undo is reported",
   async (agent) => {
     const { flags, resume, shell, write } = AGENTS[agent];
@@ -119,7 +127,7 @@ test.for(["gemini", "copilot", "opencode"])(
     ]);
     const [first] = project.json("runs");
     expect(project.json("inspect", "latest")).toMatchObject({
-      metadata: { integration: agent },
+      metadata: { integration: nameOf(agent) },
       result: { status: "denied", usage: { input: 84, output: 35 } },
     });
     expect(project.json("daemon", "status").answered).toBeGreaterThan(5);
@@ -138,12 +146,12 @@ test.for(["gemini", "copilot", "opencode"])(
   },
 );
 
-test.for(["copilot", "opencode"])(
+test.for(["copilot", "opencode", "opencode2"])(
   "%s: with several sets of hooks, twins and a sub-agent's call are each one step",
   async (agent) => {
     const { flags, shell, delegate } = AGENTS[agent];
     setUp(agent, "claude");
-    project.cli("hooks", "install", agent, "--user");
+    project.cli("hooks", "install", nameOf(agent), "--user");
     project.cli("hooks", "install", "claude");
     const twin = shell("echo x >> log");
     const script = [
@@ -162,7 +170,7 @@ test.for(["copilot", "opencode"])(
       "ok",
       "ok src/made",
     ]);
-    expect(messages()).toEqual(["user: Tidy", "user: Go.", "assistant: Done."]);
+    expect(messages()).toEqual(["user: Tidy", expect.stringMatching(/^user: .*Go\.$/s), "assistant: Done."]);
     expect(project.json("inspect", "latest").result.usage).toMatchObject({ input: 60, output: 25 });
   },
 );

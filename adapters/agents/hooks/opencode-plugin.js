@@ -62,12 +62,20 @@ function recorder(cwd, parentOf, tell) {
     return turns.get(root);
   }
 
+  function takeCall(session, id, tool, input) {
+    const { open = [] } = calls.get(session + id) ?? {};
+    const ofTool = open.filter(({ tool_name }) => tool === undefined || tool_name === tool);
+    const call =
+      ofTool.find(({ tool_input }) => JSON.stringify(tool_input) === JSON.stringify(input)) ?? ofTool[0];
+    return call && open.splice(open.indexOf(call), 1)[0];
+  }
+
   function endTurn(session, event, error) {
     return inOrder(async () => {
       if ((await rootOf(session)) !== session) return send("SubagentStop", session);
       const { stamp, answer = "", model, tokens } = await turnOf(session);
-      turns.delete(session);
       if (stamp === undefined) return undefined;
+      turns.delete(session);
       const sum = (count) => [...tokens.values()].reduce((total, each) => total + count(each), 0);
       const usage = {
         input: sum(({ input, cache }) => input + cache.read + cache.write),
@@ -92,28 +100,30 @@ function recorder(cwd, parentOf, tell) {
         return send("UserPromptSubmit", session, { stamp, prompt });
       }),
     call(session, id, tool_name, tool_input) {
-      // Some providers use the same ids in each response.
-      const uses = (calls.get(session + id)?.uses ?? 0) + 1;
-      const call = { tool_use_id: uses > 1 ? `${id} ${uses}` : id, tool_name, tool_input };
-      calls.set(session + id, { uses, call });
-      return inOrder(() => send("PreToolUse", session, call));
+      // Some providers use the same ids in each response, and so do the calls that a script makes.
+      const earlier = calls.get(session + id) ?? { count: 0, open: [] };
+      const count = earlier.count + 1;
+      const call = { tool_use_id: count > 1 ? `${id} ${count}` : id, tool_name, tool_input };
+      calls.set(session + id, { count, open: [...earlier.open, call] });
+      return inOrder(async () => {
+        // A background task can begin a turn, with no prompt.
+        if ((await rootOf(session)) === session) (await turnOf(session)).stamp ??= id;
+        return send("PreToolUse", session, call).catch((refusal) => {
+          takeCall(session, id, tool_name, tool_input);
+          throw refusal;
+        });
+      });
     },
-    async result(session, id, { output, exit, error }) {
-      const { uses, call } = calls.get(session + id) ?? {};
+    async result(session, id, { tool, input, output, failed, error, cut_short }) {
+      const call = takeCall(session, id, tool, input);
       if (!call) return undefined;
-      calls.set(session + id, { uses });
-      if (error === undefined) {
-        const tool_response = { stdout: output, isError: Boolean(exit) };
-        return inOrder(() => send("PostToolUse", session, { ...call, tool_response }));
-      }
-      const isRefused = /^The user (rejected|has specified a rule)/.test(error);
-      const cut_short = isRefused
-        ? "refused"
-        : /^Tool execution (aborted|interrupted)/.test(error)
-          ? "interrupted"
-          : undefined;
-      return inOrder(() => send("PostToolUseFailure", session, { ...call, error, cut_short }));
+      if (error !== undefined)
+        return inOrder(() => send("PostToolUseFailure", session, { ...call, error, cut_short }));
+      const backgroundTaskId = call.tool_name === "shell" && input?.background ? id : undefined;
+      const tool_response = { stdout: output, isError: Boolean(failed), backgroundTaskId };
+      return inOrder(() => send("PostToolUse", session, { ...call, tool_response }));
     },
+    knows: (session) => roots.has(session),
     text: (session, answer) =>
       inOrder(
         async () => (await rootOf(session)) === session && Object.assign(await turnOf(session), { answer }),
@@ -132,6 +142,7 @@ function recorder(cwd, parentOf, tell) {
   };
 }
 
+/** OpenCode 1. */
 async function server({ client, directory }) {
   const record = recorder(
     directory,
@@ -153,7 +164,7 @@ async function server({ client, directory }) {
       const output = result?.output ?? JSON.stringify(result?.content ?? "");
       const text = await record.result(sessionID, callID, {
         output,
-        exit: result?.metadata?.exit ?? result?.isError,
+        failed: result?.metadata?.exit ?? result?.isError,
       });
       if (text && Array.isArray(result.content)) result.content.push({ type: "text", text });
       else if (text) result.output += `\n\n${text}`;
@@ -161,7 +172,7 @@ async function server({ client, directory }) {
     async event({ event: { type, properties } }) {
       const { sessionID, part, info, error } = properties ?? {};
       if (type === "message.part.updated" && part.state?.status === "error")
-        await record.result(part.sessionID, part.callID, { error: part.state.error });
+        await record.result(part.sessionID, part.callID, failureOf(part.state.error));
       if (type === "message.part.updated" && part.type === "text" && part.time?.end)
         await record.text(part.sessionID, part.text);
       if (type === "message.updated" && info.role === "assistant" && info.time.completed)
@@ -176,4 +187,63 @@ async function server({ client, directory }) {
   };
 }
 
-export default { id: "agentdiff", server };
+/** OpenCode 2. Its plugins run in a server, which has no way to show the user a text. */
+async function setup({ location, session, tool, event }) {
+  const record = recorder(
+    location.directory,
+    async (sessionID) => (await session.get({ sessionID })).parentID,
+    () => {},
+  );
+  const notices = new Map();
+  const models = new Map();
+  await session.hook("prompt", async ({ sessionID, messageID, prompt }) => {
+    notices.set(sessionID, await record.prompt(sessionID, messageID, prompt.text));
+  });
+  await session.hook("context", ({ sessionID, system }) => {
+    if (notices.get(sessionID)) system.push({ type: "text", text: notices.get(sessionID) });
+  });
+  await tool.hook("execute.before", async (call) => {
+    await record.call(call.sessionID, call.id, call.tool, call.input);
+  });
+  await tool.hook("execute.after", async (call) => {
+    const { sessionID, id, tool, input, result, error } = call;
+    const content =
+      typeof result?.content === "string"
+        ? [{ type: "text", text: result.content }]
+        : (result?.content ?? []);
+    const outcome = error
+      ? failureOf(error.message, error.error?._tag)
+      : { output: content.map((part) => part.text ?? "[media]").join("\n"), failed: result.metadata?.exit };
+    const text = await record.result(sessionID, id, { tool, input, ...outcome });
+    if (text && result) call.result = { ...result, content: [...content, { type: "text", text }] };
+  });
+
+  const follow = async ({ type, data }) => {
+    const { sessionID, assistantMessageID, error } = data ?? {};
+    // The server also tells of other projects' sessions.
+    if (!record.knows(sessionID)) return;
+    if (type === "session.tool.failed")
+      await record.result(sessionID, data.id, failureOf(error.message, error.type));
+    if (type === "session.text.ended") await record.text(sessionID, data.text);
+    if (type === "session.step.started") models.set(sessionID, data.model.id);
+    if (type === "session.step.ended")
+      await record.response(sessionID, assistantMessageID, models.get(sessionID), data.tokens);
+    if (type === "session.execution.succeeded") await record.endTurn(sessionID, "Stop");
+    if (type === "session.execution.failed") await record.endTurn(sessionID, "StopFailure", error?.message);
+    if (type === "session.execution.interrupted") await record.endTurn(sessionID, "Interrupt");
+  };
+  void (async () => {
+    // Each goes into the queue at once, and so before the server's end.
+    for await (const each of event.subscribe()) follow(each).catch(() => {});
+  })().catch(() => {});
+  return record.close;
+}
+
+function failureOf(error, kind = "") {
+  if (/^permission\./i.test(kind) || /^The user (rejected|has specified a rule)/.test(error))
+    return { error, cut_short: "refused" };
+  const wasRunning = kind === "aborted" || /^Tool execution (aborted|interrupted)/.test(error);
+  return { error, cut_short: wasRunning ? "interrupted" : undefined };
+}
+
+export default { id: "agentdiff", server, setup };

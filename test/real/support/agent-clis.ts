@@ -62,8 +62,8 @@ const SET_UP = {
 };
 
 /** Puts one more agent on the sandbox's PATH. */
-export function addAgent(sandbox, agent: keyof typeof SET_UP) {
-  const { env, files } = SET_UP[agent](sandbox.model.url);
+export function addAgent(sandbox, agent: keyof typeof SET_UP | "opencode2") {
+  const { env, files } = SET_UP[agent === "opencode2" ? "opencode" : agent](sandbox.model.url);
   symlinkSync(install(agent), join(sandbox.bin, agent));
   writeFiles(sandbox.home, files);
   Object.assign(sandbox.env, env);

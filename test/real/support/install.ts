@@ -13,6 +13,7 @@ const TOOLS = {
   gemini: fromNpm("@google/gemini-cli", "0.72.0"),
   copilot: fromNpm("@github/copilot", "1.0.102"),
   opencode: fromNpm("opencode-ai", "1.19.5", "postinstall.mjs"),
+  opencode2: fromNpm("@opencode/cli", "2.2.5", "postinstall.mjs"),
   srt: fromNpm("@anthropic-ai/sandbox-runtime", "0.0.78"),
   transformers: { ...fromNpm("@huggingface/transformers", "4.3.2"), bin: "node_modules/@huggingface" },
   ollama: fromCondaForge("ollama", "0.24.0", "cpu*"),
