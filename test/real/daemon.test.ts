@@ -10,6 +10,7 @@ import { listRuns, readEvents, verify } from "../../adapters/index.js";
 import { storeDirectory } from "../../journal/base/location.js";
 import { shellQuote } from "../../journal/base/shell-quote.js";
 import { bash, hookedProject, MANY_FILES, SILENT } from "../support/daemon.js";
+import { NEEDS } from "../support/skips.js";
 
 test("a recorder that is killed at any instant of a hook loses, doubles and lets through nothing", async () => {
   const { start, fire, sh, status, outline, located } = hookedProject({ files: MANY_FILES });
@@ -110,16 +111,14 @@ test("a client with pids of its own does the work itself", async () => {
   expect([outline(), await status()]).toMatchObject([["ok b"], { pid, answered: 0 }]);
 });
 
-test.runIf(process.getuid?.() === 0)(
-  "another user cannot reach it, though the stores' folder is open",
-  async () => {
-    const { start, located, base, store } = hookedProject();
-    await start();
-    for (const folder of [base, store]) chmodSync(folder, 0o777);
-    const asNobody = (path) =>
-      spawnSync("sh", ["-c", 'true <> "$0"', path], { uid: 65_534, gid: 65_534 }).status;
-    expect(asNobody(join(store, "anything"))).toBe(0);
-    for (const name of ["requests", "0.reply", "0.request"])
-      expect(asNobody(join(recorderFolder(located), name))).not.toBe(0);
-  },
-);
+test("another user cannot reach it, though the stores' folder is open", async ({ skip }) => {
+  skip(process.getuid?.() !== 0, NEEDS.root);
+  const { start, located, base, store } = hookedProject();
+  await start();
+  for (const folder of [base, store]) chmodSync(folder, 0o777);
+  const asNobody = (path) =>
+    spawnSync("sh", ["-c", 'true <> "$0"', path], { uid: 65_534, gid: 65_534 }).status;
+  expect(asNobody(join(store, "anything"))).toBe(0);
+  for (const name of ["requests", "0.reply", "0.request"])
+    expect(asNobody(join(recorderFolder(located), name))).not.toBe(0);
+});

@@ -9,6 +9,7 @@ import { sha256 } from "../../journal/base/hash.js";
 import { BLOCK_BYTES, checksumMatches, encodeBlock } from "../../journal/storage/content/pack.js";
 import { Store } from "../../journal/storage/store.js";
 import { makeProject, tempDir } from "../support/project.js";
+import { NEEDS } from "../support/skips.js";
 
 const text = (size) =>
   Buffer.from(
@@ -17,7 +18,8 @@ const text = (size) =>
       .slice(0, size),
   );
 
-test.skipIf(availableParallelism() < 2)("the thread comes to answer, with the same bytes", async () => {
+test("the thread comes to answer, with the same bytes", async ({ skip }) => {
+  skip(availableParallelism() < 2, NEEDS.cores);
   const encoder = new BlockEncoder();
   const raw = text(BLOCK_BYTES);
   const attempt = async () => {

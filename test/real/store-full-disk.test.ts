@@ -3,6 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "no
 import { describe, expect, test } from "vitest";
 import { listRuns, redo, rollback } from "../../adapters/index.js";
 import { runProgram, snapshot } from "../support/project.js";
+import { NEEDS } from "../support/skips.js";
 import { canMount, fillDisk, makeCrampedStore, smallDisk } from "../support/small-disk.js";
 import { asOrdinaryUser, giveAway, makeStore, record } from "../support/stores.js";
 
@@ -65,27 +66,26 @@ describe("a full disk", () => {
     expect(made.snapshot()).toEqual(after);
   });
 
-  test.runIf(canMount)(
-    "under the project, a file that does not fit stays as it is until a retry",
-    async () => {
-      const disk = await smallDisk();
-      const project = { ...makeStore().project, root: `${disk}/project` };
-      mkdirSync(project.root);
-      writeFileSync(`${project.root}/large`, randomBytes(1024 * KB));
-      const before = snapshot(project.root);
-      const run = await record(project, "echo small > large");
-      const [after, free] = [snapshot(project.root), fillDisk(disk, 64 * KB)];
-      expect((await rollback(project, run, { undo: "all" })).conflicts).toEqual([
-        { path: "large", reason: expect.stringContaining("no space left") },
-      ]);
-      expect(snapshot(project.root)).toEqual(after);
-      free();
-      await rollback(project, run, { undo: "all" });
-      expect(snapshot(project.root)).toEqual(before);
-    },
-  );
+  test("under the project, a file that does not fit stays as it is until a retry", async ({ skip }) => {
+    skip(!canMount, NEEDS.mount);
+    const disk = await smallDisk();
+    const project = { ...makeStore().project, root: `${disk}/project` };
+    mkdirSync(project.root);
+    writeFileSync(`${project.root}/large`, randomBytes(1024 * KB));
+    const before = snapshot(project.root);
+    const run = await record(project, "echo small > large");
+    const [after, free] = [snapshot(project.root), fillDisk(disk, 64 * KB)];
+    expect((await rollback(project, run, { undo: "all" })).conflicts).toEqual([
+      { path: "large", reason: expect.stringContaining("no space left") },
+    ]);
+    expect(snapshot(project.root)).toEqual(after);
+    free();
+    await rollback(project, run, { undo: "all" });
+    expect(snapshot(project.root)).toEqual(before);
+  });
 
-  test.runIf(canMount)("gc makes room where there is none", async () => {
+  test("gc makes room where there is none", async ({ skip }) => {
+    skip(!canMount, NEEDS.mount);
     const made = await makeCrampedStore({ large: randomBytes(2048 * KB) });
     await made.record("rm large");
     expect(made.cramped(0, "store", "gc", "--keep-days", "0")).toMatchObject({

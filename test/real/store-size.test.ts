@@ -5,41 +5,35 @@ import { expect, test } from "vitest";
 import { rollback } from "../../adapters/index.js";
 import { fiftyRuns } from "../support/fifty-runs.js";
 import { REPOSITORY } from "../support/project.js";
+import { NEEDS } from "../support/skips.js";
 import { canMount, makeCrampedStore } from "../support/small-disk.js";
 import { beginRun, makeStore } from "../support/stores.js";
 
 test("fifty runs over one unchanged 100 MB file, some killed, leave one copy after gc", () => fiftyRuns(100));
 
-test.runIf(canMount)(
-  "however little room is left, a run is recorded or refused, and the history stays readable",
-  async () => {
-    const made = await makeCrampedStore({ a: "a" });
-    const before = made.snapshot();
-    const older = await made.record("true");
-    const codes = new Set();
-    for (let room = 0; room < 160; room += 8) {
-      const known = made.runIds();
-      const { code, stderr } = made.cramped(
-        room * 1024,
-        "run",
-        "--",
-        "sh",
-        "-c",
-        "seq 30 | xargs touch; rm a",
-      );
-      codes.add(code);
-      expect(stderr, `${room} KB`).toMatch(code === 0 ? /^$/ : /Free some space/);
-      expect(made.cramped(0, "runs", "--limit", "100")).toMatchObject({
-        code: 0,
-        stdout: expect.stringContaining(older),
-      });
-      for (const run of made.runIds().filter((id) => !known.includes(id)))
-        await rollback(made.project, run, { undo: "all", confirm: () => true });
-      expect([made.snapshot(), made.issues()], `${room} KB`).toEqual([before, []]);
-    }
-    expect(codes).toEqual(new Set([0, 1]));
-  },
-);
+test("however little room is left, a run is recorded or refused, and the history stays readable", async ({
+  skip,
+}) => {
+  skip(!canMount, NEEDS.mount);
+  const made = await makeCrampedStore({ a: "a" });
+  const before = made.snapshot();
+  const older = await made.record("true");
+  const codes = new Set();
+  for (let room = 0; room < 160; room += 8) {
+    const known = made.runIds();
+    const { code, stderr } = made.cramped(room * 1024, "run", "--", "sh", "-c", "seq 30 | xargs touch; rm a");
+    codes.add(code);
+    expect(stderr, `${room} KB`).toMatch(code === 0 ? /^$/ : /Free some space/);
+    expect(made.cramped(0, "runs", "--limit", "100")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(older),
+    });
+    for (const run of made.runIds().filter((id) => !known.includes(id)))
+      await rollback(made.project, run, { undo: "all", confirm: () => true });
+    expect([made.snapshot(), made.issues()], `${room} KB`).toEqual([before, []]);
+  }
+  expect(codes).toEqual(new Set([0, 1]));
+});
 
 test("gc in one process, again and again, harms no run, rollback or reader in another", async () => {
   const made = makeStore({ kept: randomBytes(600_000) });
