@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitForLockSync } from "fs-native-extensions";
+import { REPOSITORY } from "../../support/project.js";
 
 const REAL_HOME = process.env.AGENTDIFF_TEST_REAL_HOME ?? "";
 export const CACHE = process.env.AGENTDIFF_TEST_CACHE ?? join(REAL_HOME, ".cache/agentdiff-journal-tests");
@@ -21,6 +22,8 @@ const TOOLS = {
   "git-lfs": fromCondaForge("git-lfs", "3.7.1", "*"),
   actionlint: fromCondaForge("actionlint", "1.7.12", "*"),
   "nats-server": fromDebian("nats-server", "usr/sbin"),
+  "agentdiff-journal-0.1.0.tgz": fromHistory("3928c69"),
+  "agentdiff-journal-0.2.0-dev.tgz": fromHistory("fb2e5dd"),
 };
 
 /** The path of the pinned copy of a program. The first caller installs it, and the others wait. */
@@ -77,8 +80,18 @@ function fromDebian(name, bin) {
   return { version: "debian", bin, fill };
 }
 
+/** An earlier release of this package, packed as its users did. */
+function fromHistory(commit) {
+  const fill = (folder) => {
+    const script = `mkdir -p "$0/source"; git -C "$1" archive "$2" | tar -x -C "$0/source"
+      cd "$0/source"; npm pack --pack-destination ..; cd ..; rm -rf source`;
+    runInstaller("sh", ["-ec", script, folder, REPOSITORY, commit]);
+  };
+  return { version: commit, bin: ".", fill };
+}
+
 /** Package managers get the real home back, since their registry settings and certificates are there. */
-function runInstaller(program, args) {
+export function runInstaller(program, args) {
   const env = { ...process.env, HOME: REAL_HOME, NODE_EXTRA_CA_CERTS: process.env.AGENTDIFF_TEST_CA };
   const { error, status, stderr } = spawnSync(program, args, { cwd: CACHE, env, encoding: "utf8" });
   if (error)
