@@ -2,7 +2,7 @@ import { baseName } from "../../journal/base/paths.js";
 import { type Word, wordsIn } from "../../projections/memory/terms.js";
 import { changeTerm, pathTerm } from "../../projections/memory/weights.js";
 import type { MemoryIndex } from "../memory.js";
-import { bare, changedPath, isIndexed, isVersion, tokensOf } from "./names.js";
+import { bare, changedPath, isIndexed, isName, isVersion, tokensOf } from "./names.js";
 import type { Question } from "./question.js";
 import { JOURNAL_TERMS, VAGUE_TERMS } from "./vocabulary.js";
 
@@ -30,8 +30,10 @@ export function conceptsOf(question: Question, index: MemoryIndex): Concept[] {
   const stateTerms = new Set(wordsIn(question.stateWords).map(({ term }) => term));
   const isHistory = question.strict || question.states.length > 0 || question.runs.length > 0;
   const found = wordsIn(rest).filter(({ term }) => !(isHistory && /^\d{1,2}$/.test(term)));
+  const isKnownWhole = ({ term, compound }: Word): boolean => compound && isIndexed(index, term);
+  // `GitHub` and `third-party` are only words, which add to their parts.
   const names = found.filter(
-    ({ text, term, compound }) => isVersion(text) || (compound && isIndexed(index, term)),
+    (word) => isVersion(word.text) || (isKnownWhole(word) && (isName(word.text) || /-.+-/.test(word.text))),
   );
   const nameParts = new Set(names.flatMap(({ text }) => wordsIn(text)).map(({ term }) => term));
   const isVague = ({ term }: Word): boolean =>
@@ -42,7 +44,7 @@ export function conceptsOf(question: Question, index: MemoryIndex): Concept[] {
   const words = found.flatMap((word): Concept[] => {
     const { text, term, compound } = word;
     if (names.includes(word)) return [{ text, term, kind: "name" }];
-    return compound ? [] : [{ text, term, kind: isVague(word) ? "vague" : "word" }];
+    return compound && !isKnownWhole(word) ? [] : [{ text, term, kind: isVague(word) ? "vague" : "word" }];
   });
   const distinct = new Map([...paths, ...words].map((concept) => [concept.term, concept]));
   const concepts = [...distinct.values()].slice(0, MOST_CONCEPTS);
@@ -66,6 +68,7 @@ export function pathsIn(text: string): string[] {
 function splitPaths(topic: string, index: MemoryIndex): { paths: Concept[]; rest: string } {
   const paths: Concept[] = [];
   const rest: string[] = [];
+  const verbs: string[] = [];
   const tokens = tokensOf(topic).filter((token) => !BETWEEN_VERB_AND_PATH.test(token));
   for (const [at, token] of tokens.entries()) {
     // A name such as `Makefile` is a path only by its capital.
@@ -81,9 +84,11 @@ function splitPaths(topic: string, index: MemoryIndex): { paths: Concept[]; rest
     const change = Object.entries(CHANGES)
       .flatMap(([type, verb]) => (beside.some((word) => verb.test(word)) ? changeTerm(type, path) : []))
       .find((term) => isIndexed(index, term));
+    if (change !== undefined)
+      verbs.push(...beside.filter((word) => Object.values(CHANGES).some((verb) => verb.test(word))));
     paths.push({ text: path, term: change ?? pathTerm(path), kind: "path" });
   }
-  return { paths, rest: rest.join(" ") };
+  return { paths, rest: rest.filter((token) => !verbs.includes(token)).join(" ") };
 }
 
 const looksLikePath = (token: string): boolean => /\/|\.[\p{L}\p{N}]/u.test(token);

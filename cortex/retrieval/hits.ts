@@ -84,7 +84,9 @@ export function verifyCandidates(
 
 function matchReasons({ matches }: RunCandidate): string[] {
   const paths = matches.filter(({ concept }) => concept.kind === "path");
-  const words = matches.filter(({ concept }) => concept.kind !== "path").map(({ concept }) => concept.text);
+  const words = matches
+    .filter(({ concept }) => concept.kind === "word" || concept.kind === "name")
+    .map(({ concept }) => concept.text);
   return [
     ...paths.map(({ concept }) => `path: ${concept.text}`),
     ...(words.length > 0 ? [`words: ${words.join(", ")}`] : []),

@@ -90,7 +90,7 @@ export function parseQuestion(text: string, now: Date): Question {
     .replace(/\brun (?=runs?\b|sessions?\b|conversations?\b)/i, "");
   const order = orderIn(rest);
   const describesRuns = phrase(`${STATE}(?: \\S+)? ${RUNS}|\\S+ ${RUNS}(?: \\S+){0,3} ${STATE}`).test(rest);
-  const pointer = `(?:^|the|my|our|that|this|which|any|all|list|'s|${NEWEST}|${OLDEST})`;
+  const pointer = `(?:^|the|my|our|that|this|'s|${NEWEST}|${OLDEST})`;
   const isOfSessions = phrase(`(?:which|list|all|my|${NEWEST}|${OLDEST}) (?:(?:${COUNT}) )?(?:${SESSIONS})`);
   const kinds = [
     ...named.map(([, kind]) => kind),
@@ -123,6 +123,10 @@ function orderIn(text: string): Pick<Question, "newest" | "oldest"> {
     const [whole, count, noun = ""] = phrase(`${end} (?:(${COUNT}) )?(${nouns})`).exec(text) ?? [];
     if (count !== undefined) return { newest: countOf(count.toLowerCase()), oldest };
     if (whole !== undefined) return { newest: noun.endsWith("s") ? Number.POSITIVE_INFINITY : 1, oldest };
+    // "What was the most recent bump?", but not "the last page is empty".
+    const opening =
+      "^\\W*(?:(?:what|when|which|where|who)(?: \\w+){0,2}? (?:was|is|were) |(?=the (?!last|first)))";
+    if (new RegExp(`${opening}the (?:very )?${end} `, "i").test(text)) return { newest: 1, oldest };
     // "Who last edited it?", "When did we first use it?", "Who touched it last?"
     const adverb = oldest ? "(?:first|originally)" : "(?:last|most recently)";
     const asAdverb = `(?<!\\b(?:the|a|its|their|our|my) )${adverb}(?= [a-z]+|\\W*$)`;

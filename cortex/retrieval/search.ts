@@ -45,7 +45,15 @@ function hitsForQuestion(memory: Memory, request: SearchRequest): Hit[] {
   const { question } = request;
   const { states, time, newest, selectsRuns } = question;
   if (states.length === 0 && !question.strict) return hitsByTopicOnly(memory, request);
-  if (conceptsOf(question, memory.index).length === 0) return hitsByHistory(memory, request);
+  if (conceptsOf(question, memory.index).length === 0) {
+    const hits = hitsByHistory(memory, request);
+    if (hits.length > 0 || question.strict || !states.includes("rolled_back")) return hits;
+    // An agent can also be asked to revert something, and then no rollback shows it.
+    return rankedHits(memory, {
+      ...request,
+      question: { ...question, topic: question.stateWords, states: [] },
+    });
+  }
   if (selectsRuns && (time || newest !== undefined))
     return [...hitsByHistory(memory, request), ...hitsByTopicOnly(memory, request)];
   const found = rankedHits(memory, request);
@@ -102,24 +110,21 @@ function rankedHits({ index, evidence }: Memory, request: SearchRequest, worded 
 
 /** Undefined if memory does not hold the work that the question counts from. */
 function hitsByRelation(memory: Memory, request: SearchRequest, relation: Relation): Hit[] | undefined {
-  const { subject, side, anchor, phrase, isAdjacent } = relation;
-  const [found] = search(memory, { ...request, question: anchor, limit: 1, runs: [] });
-  if (!found) return undefined;
-  const times = promptsOf(memory.index, found.card.run_id)
-    .filter(({ prompt }) => prompt === (found.prompt ?? prompt))
-    .map(({ posting: [time] }) => time);
-  const period =
-    side === "before" ? ([0, Math.min(...times)] as const) : ([Math.max(...times) + 1, END_OF_TIME] as const);
+  const { subject, after, before, phrase, isAdjacent } = relation;
+  const [earlier, later] = [after, before].map((anchor) => anchor && placeOf(memory, request, anchor));
+  if ((after && !earlier) || (before && !later)) return undefined;
+  const anchors = [earlier, later].flatMap((place) => place?.run ?? []);
   const question: Question = {
     ...subject,
     strict: true,
-    time: { phrase: `${phrase}, taken to be run ${found.card.run_id}`, period },
-    oldest:
-      subject.newest === undefined || subject.newest === Number.POSITIVE_INFINITY
-        ? side === "after"
-        : subject.oldest,
+    time: {
+      phrase: `${phrase}, taken to be run ${anchors.join(" and ")}`,
+      period: [earlier ? earlier.last + 1 : 0, later?.first ?? END_OF_TIME],
+    },
+    oldest: Number.isFinite(subject.newest) ? subject.oldest : after !== undefined,
     nearest: true,
   };
+  if (earlier && later && earlier.last >= later.first) return [];
   return isAdjacent
     ? verifyCandidates(
         memory.evidence,
@@ -127,6 +132,20 @@ function hitsByRelation(memory: Memory, request: SearchRequest, relation: Relati
         Math.min(request.limit, subject.newest ?? request.limit),
       )
     : rankedHits(memory, { ...request, question });
+}
+
+/** When the prompts of the best hit began. */
+function placeOf(
+  memory: Memory,
+  request: SearchRequest,
+  question: Question,
+): { run: string; first: number; last: number } | undefined {
+  const [found] = search(memory, { ...request, question, limit: 1, runs: [] });
+  if (!found) return undefined;
+  const times = promptsOf(memory.index, found.card.run_id)
+    .filter(({ prompt }) => prompt === (found.prompt ?? prompt))
+    .map(({ posting: [time] }) => time);
+  return { run: found.card.run_id, first: Math.min(...times), last: Math.max(...times) };
 }
 
 function withReason(reason: string): (hit: Hit) => Hit {

@@ -29,7 +29,7 @@ const LEAD_IF_UNFAMILIAR = 0.2;
 const LONG_HISTORY = 100;
 /** Beside the best hit, one with this share of its score is listed, and one with the next counts as its equal. */
 const LISTED_SHARE = 0.5;
-const EQUAL_SHARE = 0.8;
+const EQUAL_SHARE = 0.75;
 
 interface Scored extends ScoredPrompt {
   byWords: number;
@@ -47,7 +47,8 @@ export function byTopic(
   if (specific.length === 0) return [];
   const byWords = scorePrompts(index, concepts, question).filter((found) => coverage(found) > 0);
   // A question that only names paths and identifiers is not answered by something like them.
-  const scored = withMeaning(index, byWords, specific.every(isExact) ? [] : neighbours, question);
+  const isOnlyExact = specific.every(isExact);
+  const scored = withMeaning(index, byWords, isOnlyExact ? [] : neighbours, question);
   const ranked = selected(index, scored, question).sort(bestFirst);
   const hasAll = ({ matches }: Scored): boolean =>
     specific.every((concept) => matches.some((match) => match.concept === concept));
@@ -56,11 +57,12 @@ export function byTopic(
   if (!best || !ranked.some((found) => hasAll(found) || standsOut(found))) return [];
   const listed = ranked.filter((found) => hasAll(found) || found.score >= LISTED_SHARE * best.score);
   const asked = question.newest !== undefined;
-  // "The last change to the login timeout" is not the last one with "login" in it.
+  // "The last change to the login timeout" is not the last one that has "login", or both words deep in its diff.
   const isEqual = (found: Scored): boolean =>
-    coverage(best) > 0 && !best.neighbour
+    isOnlyExact
       ? coverage(found) >= coverage(best)
-      : hasAll(found) || found.score >= EQUAL_SHARE * best.score;
+      : found.score >= EQUAL_SHARE * best.score ||
+        (hasAll(found) && found.byWords >= EQUAL_SHARE * best.byWords);
   const ordered = asked ? inOrder(listed.filter(isEqual), question, ({ posting }) => posting) : listed;
   return ordered.map(({ run, prompt, score, matches, neighbour }) => ({
     run,

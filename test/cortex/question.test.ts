@@ -53,6 +53,7 @@ test.each([
   ["the first two runs", { newest: 2, oldest: true }],
   ["Who touched the parser last?", { newest: 1, oldest: false }],
   ["When did we first use Redis?", { newest: 1, oldest: true }],
+  ["the last page is empty", { newest: undefined }],
   ["stop at the first failure", { newest: undefined }],
   ["Which change handles the last page?", { newest: undefined }],
   ["the latest Codex session", { newest: 1, kinds: ["codex"] }],
