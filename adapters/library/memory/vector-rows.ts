@@ -60,15 +60,21 @@ export function putPassages(
 export function similarities(store: Store, model: string, query: readonly number[]): Similarity[] {
   const found: Similarity[] = [];
   for (const { run, prompt, value } of rowsIn(store, [model])) {
-    const { buffer } = new Uint8Array(value);
     if (prompt === undefined) {
-      if (buffer.byteLength === query.length * Float32Array.BYTES_PER_ELEMENT)
-        found.push({ run, prompt: 1, similarity: cosine(query, new Float32Array(buffer)) });
+      if (value.length === query.length * Float32Array.BYTES_PER_ELEMENT)
+        found.push({
+          run,
+          prompt: 1,
+          similarity: cosine(query, new Float32Array(new Uint8Array(value).buffer)),
+        });
       continue;
     }
     let similarity = 0;
-    for (let at = SIGNATURE_BYTES; at + query.length <= buffer.byteLength; at += query.length)
-      similarity = Math.max(similarity, cosine(query, new Int8Array(buffer, at, query.length)));
+    for (let at = SIGNATURE_BYTES; at + query.length <= value.length; at += query.length)
+      similarity = Math.max(
+        similarity,
+        cosine(query, new Int8Array(value.buffer, value.byteOffset + at, query.length)),
+      );
     // A run's summary sorts just before its passages.
     if (prompt === 1 && found.at(-1)?.run === run) found.pop();
     found.push({ run, prompt, similarity });
