@@ -1,46 +1,46 @@
-import { isSecretValue, looksRandom, NAME_ENDING, schemeLength, secrecyOf } from "./names.js";
-import { matchAt, REDACTED, type SecretRange } from "./span.js";
+import { type Assignment, bareValue, type Value } from "./bare-values.js";
+import { isSecretValue, mayNameSecret, NAME_ENDING, schemeLength, secrecyOf } from "./names.js";
+import { quotedAt } from "./quoted.js";
+import { matchAt, type SecretRange } from "./span.js";
 
-const CLOSING_QUOTE = String.raw`(?:\\{0,7}["']\]?)?`;
-const TYPED = ": ?&?[a-z]{3,9} = ";
-const OPERATOR = String.raw`[ \t]{0,20}(?::=|=>|\?=|=(?![=~])|:(?!:))[ \t]{0,20}`;
+const CLOSING = String.raw`(?:\\{0,7}["']\]?|\[\w{0,20}\]|\*\*|\x60)?`;
+const TYPED = String.raw`(?:: ?&?(?:'static )?[a-z]{3,9}(?:\?|\[str\]| \| None)?| string) = `;
+const OPERATOR = String.raw`[ \t]{0,40}(?::=|=>|\?=|\|\|=?|\?\?=?|<-|=(?![=~])|:(?!:)(?:\*\*)?)[ \t]{0,40}`;
+/** As in `setPassword("…")`, `getenv("PASSWORD", "…")` and `["--token", "…"]`. */
+const ARGUMENT = String.raw`(?:\(|\\?["'](?:,\s{0,40}|[)\]] (?:or|\|\||\?\?|\?:) ))(?=\\?["'])`;
+const NEXT_ITEM = String.raw`["']?\r?\n[ \t]{0,40}- `;
 // The lookbehind reads the whole name, once its ending and a separator have been found.
 const ASSIGNMENT = new RegExp(
-  String.raw`${NAME_ENDING}(?=[\\"' \t:=?])(?<=([\w-]{1,100}))(${CLOSING_QUOTE}(?:${TYPED}|${OPERATOR})| {1,20})`,
+  String.raw`${NAME_ENDING}(?=[\\"' \t:=?([*\x60\r\n])(?<=([\w.-]{1,100}))(${CLOSING}(?:${TYPED}|${OPERATOR})|${ARGUMENT}|${NEXT_ITEM}|["']?[ \t]{1,40}(?:\\\r?\n\s{0,40})?)`,
   "gi",
 );
 
-const OPENING_QUOTE = /[bfr]?\\{0,7}["'`]/y;
-const BARE_WORD = /[^\s"'`\\,;&|()<>]*/y;
-const IDENTIFIER = /^[*!@:]?[a-z_$][\w$]*(?:(?:\??\.|::)[a-z_$][\w$]*)*[!?.:\]}]*$/i;
-const ENV_NAME = /^[A-Z\d_]+$/;
-const DECLARATION = /(?:\b(?:const|let|var|val|mut|this|self)[ .]|\$\{)$/;
-const EXPRESSION = /^(?:[[{]|[\w$.]+\[|(?:process\.env|os|self|this|args|config)\.)/;
-const CALL_OR_LOOKUP = /^[\w.]+(?:\(.*\)|\[.*\]);?$/;
-const SIZED_TYPE = /^(?:[iuf]|u?int|float|bytes)\d+(?:array)?$/i;
-
-interface Assignment {
-  name: string;
-  separator: string;
-  /** The few characters before the name, on its line. */
-  before: string;
-  /** Where the value starts. */
-  start: number;
-}
+/** What can stand before a name that only a space parts from its value. */
+const SETTER =
+  /(?:^|\s)(?:ENV|ARG|[Ss]et[Ee]nv|setx|set(?: -{1,2}[a-zA-Z]+)*|config(?:ure)?(?: --?[a-z]+)*|(?:config|env):set|#\s*define|login \S+|fastcgi_param|proxy_set_header) +["'$]?(?:\S+[:/])?$/;
+/** Calls whose second argument is the value of the name in the first, or its default. */
+const TAKES_VALUE =
+  /(?:define|(?:set|put|add|with)\w*|get(?:env\w*|Property|OrDefault|String)?|env\w*|fetch|config|header|append|fill|type|insert)[( ]\s*\\?["'](?:\S*[#:=])?$/i;
+const SETS_VALUE =
+  /(?:^|\.)(?:(?:set|with)_?[A-Za-z_]+|password|apiKey|secret\w*|(?:api|auth|access|bearer)Token)$/;
 
 /** The values given to secret names: in code, configuration, environments, flags, queries and headers. */
 export function assignedSecrets(text: string): SecretRange[] {
+  if (!mayNameSecret(text)) return [];
   const ranges: SecretRange[] = [];
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
-    const [, name = "", separator = ""] = match;
-    if ((separator.trim() === "" && !name.startsWith("--")) || secrecyOf(name) === "no") continue;
-    const start = ASSIGNMENT.lastIndex;
-    const nameStart = start - separator.length - name.length;
-    const lead = text.slice(Math.max(0, nameStart - 40), nameStart);
-    const assignment = { name, separator, start, before: lead.slice(lead.lastIndexOf("\n") + 1) };
-    const quote = matchAt(OPENING_QUOTE, text, start);
-    const value = quote ? quotedValue(text, assignment, quote) : bareValue(text, assignment);
+    const assignment = assignmentAt(text, match);
+    if (!assignment) continue;
+    // YAML's anchor or tag.
+    if (assignment.separator.includes(":"))
+      assignment.start += matchAt(
+        /(?:&[\w-]{1,60}|!![a-z]{1,9}) +(?=[\w"'])/y,
+        text,
+        assignment.start,
+      ).length;
+    const quoted = quotedAt(text, assignment.start);
+    const value = quoted ? quotedValue(text, assignment, quoted) : bareValue(text, assignment);
     if (value.secret) ranges.push({ start: value.start, end: value.end });
     // Going on after the value, and not within it, keeps the search linear.
     ASSIGNMENT.lastIndex = value.end;
@@ -48,75 +48,60 @@ export function assignedSecrets(text: string): SecretRange[] {
   return ranges;
 }
 
-type Value = SecretRange & { secret: boolean };
+function assignmentAt(text: string, match: RegExpExecArray): Assignment | undefined {
+  const [whole, written = "", separator = ""] = match;
+  const start = match.index + whole.length;
+  const nameStart = start - separator.length - written.length;
+  const lead = text.slice(Math.max(0, nameStart - 120), nameStart);
+  const before = lead.slice(lead.lastIndexOf("\n") + 1);
+  const form = formOf(written, separator, before);
+  if (!form) return undefined;
+  // A label such as "API key:" is one name.
+  const label = /^keys?$/i.test(written)
+    ? /\b(?:api|access|secret|private|license) $/i.exec(before)?.[0]
+    : "";
+  const name = (label ?? "") + (separator === "(" ? written.replace(/^.*\.|^with/g, "") : written);
+  return secrecyOf(name) === "no" ? undefined : { name, separator, form, before, start };
+}
 
-function quotedValue(text: string, { name, before, start: opening }: Assignment, quote: string): Value {
-  const inside = opening + quote.length;
+function formOf(name: string, separator: string, before: string): Assignment["form"] | undefined {
+  if (/^--?[a-z]/.test(name) && !/[=:(]/.test(separator))
+    return name.startsWith("--") ||
+      (/(?:^|[\s"'])$/.test(before) && /^-[\w.-]*(?:password|token|secret|key)$/i.test(name))
+      ? "flag"
+      : undefined;
+  if (/^-[A-Z][a-z]\w+$/.test(name) && separator === " ") return "flag";
+  if (separator === "(") return SETS_VALUE.test(name) ? "operator" : undefined;
+  if (separator.includes(",")) return TAKES_VALUE.test(before) ? "operator" : undefined;
+  if (/[=:|?<]|or/.test(separator)) return "operator";
+  if (separator.includes("\n")) return undefined;
+  if (SETTER.test(before)) return "setter";
+  return /^\W{0,40}(?:\d+\W{1,40})?$/.test(before) && !/["'*@]/.test(before + separator)
+    ? "directive"
+    : undefined;
+}
+
+function quotedValue(text: string, { name, before, separator }: Assignment, inside: SecretRange): Value {
   // The quote ends a string, as in `ask("Password: ")`, or this is `shown ? "password" : "text"`.
-  if (matchAt(/[\s),;|\]}]|\+\s?[\w.]{1,40}\s?[+);]/y, text, inside) || /(?:\?|case) ["']$/.test(before)) {
-    return { start: inside, end: inside, secret: false };
-  }
-  const end = closingQuote(text, inside, quote.replace(/^[bfr]/, ""));
-  const start = Math.min(end, inside + schemeLength(text.slice(inside, end)));
-  const secret = isSecretValue(name, text.slice(start, end));
+  const endsString = matchAt(/[\s),;|\]}]|[+.]\s?[\w.$]{1,40}\s?[+);]|\\n/y, text, inside.start) !== "";
+  if (endsString || (/(?:\?|case) ["']$/.test(before) && separator.includes(":")))
+    return { start: inside.start, end: inside.start, secret: false };
+  const { end } = inside;
+  const start = Math.min(end, inside.start + schemeLength(text.slice(inside.start, end)));
+  const value = text.slice(start, end);
+  // In an object with a user, `pass` is no verdict.
+  const known =
+    /^(?:pass|pwd?)$/i.test(name) && /\buser(?:name)?\b/i.test(text.slice(Math.max(0, start - 120), start))
+      ? "password"
+      : name;
+  const secret = isSecretValue(known, value) && !isMessage(name, value);
   return { start, end: secret ? end : start, secret };
 }
 
-/** Where a string ends, or else its line. The quote may itself be escaped, as in JSON within JSON. */
-function closingQuote(text: string, from: number, quote: string): number {
-  const escapes = quote.length - 1;
-  let backslashes = 0;
-  for (let position = from; position < text.length; position++) {
-    const character = text[position];
-    if (character === "\n" || character === "\r") return position;
-    if (character === quote.at(-1) && backslashes % (2 * escapes + 2) === escapes) return position - escapes;
-    backslashes = character === "\\" ? backslashes + 1 : 0;
-  }
-  return text.length;
-}
-
-function bareValue(text: string, assignment: Assignment): Value {
-  const scheme = schemeLength(text.slice(assignment.start, assignment.start + 20));
-  const start = assignment.start + scheme;
-  const line = text.startsWith(REDACTED, start) ? REDACTED : restOfLine(text, start, assignment);
-  const value = line || matchAt(BARE_WORD, text, start);
-  const end = start + value.length;
-  const after = text.slice(end, end + 3);
-  // After a scheme comes its credential, except in prose such as "token: basic usage is free".
-  const isProse = /^[a-z]{1,7}$/.test(value) && after.startsWith(" ");
-  const literal = line !== "" || (scheme > 0 ? !isProse : isLiteral(value.slice(0, 200), after, assignment));
-  return { start, end, secret: literal && isSecretValue(assignment.name, value) };
-}
-
-/** The value of a cookie header or of a line in an env file, which may hold what would end a shell word. */
-function restOfLine(text: string, start: number, { name, separator, before }: Assignment): string {
-  if (/cookie$/i.test(name) && separator.startsWith(":")) {
-    return matchAt(/[\w.-]{1,100}=(?:"[^\r\n"]*")?[^\r\n"'\\]*/y, text, start);
-  }
-  if (separator !== "=" || !/^(?:export )?$/.test(before) || !ENV_NAME.test(name)) return "";
-  const line = matchAt(/[^\s"'`\\]+(?=\r?\n|$)/y, text, start);
-  return CALL_OR_LOOKUP.test(line.slice(0, 200)) ? "" : line;
-}
-
-/** Whether an unquoted word is the secret itself, and not code or prose that refers to one. */
-function isLiteral(word: string, after: string, assignment: Assignment): boolean {
-  const { name, separator, before } = assignment;
-  const isCall = /^[(<]/.test(after) && !/[@#%^]/.test(word);
-  if (isCall || EXPRESSION.test(word) || DECLARATION.test(before)) return false;
-  // A help text names a flag's value in capitals.
-  if (name.startsWith("--")) return separator === "=" || !/^(?:-|[A-Z_]+$)/.test(word);
-  // Outside a list of keyword arguments, `name=word` is an environment variable or a query.
-  const inList = /^[,)]/.test(after) || /[(,] ?$/.test(before);
-  if (separator === "=" && (!inList || ENV_NAME.test(name))) return true;
-  if (!IDENTIFIER.test(word)) return word.length >= 4 && !word.startsWith("/");
-  if (looksRandom(word)) return true;
-  if (inList || after.startsWith(";") || /[.:]\w/.test(word) || SIZED_TYPE.test(word)) return false;
-  return /\d/.test(word) ? word.length >= 6 : isSetting(word, after, assignment);
-}
-
-/** A plain word is a value only in an `X-` header, or as a whole line of YAML that names no type. */
-function isSetting(word: string, after: string, { name, separator, before }: Assignment): boolean {
-  if (!/^: +$/.test(separator)) return false;
-  const alone = /^[\s-]*$/.test(before) && /^(?:$|\r?\n| #)/.test(after);
-  return /^x-/i.test(name) || (alone && word !== name && (/^[a-z]+$/.test(word) || ENV_NAME.test(name)));
+/** A label, a translation or an error message, such as `password: "Enter your password"`. */
+function isMessage(name: string, value: string): boolean {
+  if (value.length > 200) return false;
+  const subject = /pass(?:word|phrase)|token|secret|key|cookie|credential/i.exec(name)?.[0].toLowerCase();
+  const words = value.split(/[\s.:]+/);
+  return value.includes(" ") ? words.some((word) => word.toLowerCase() === subject) : value === "Password";
 }

@@ -1,6 +1,11 @@
 import { assignedSecrets } from "./assignments.js";
+import { commandSecrets } from "./commands.js";
 import { isSecretValue, schemeLength, secrecyOf } from "./names.js";
-import { shapedSecrets, shortFlagSecretsByArgument } from "./shapes.js";
+import { nearbySecrets } from "./nearby.js";
+import { kubernetesSecrets, pairedSecrets } from "./pairs.js";
+import { positionedSecrets } from "./positions.js";
+import { argumentSecrets } from "./programs.js";
+import { shapedSecrets } from "./shapes.js";
 import { mergeOverlapping, REDACTED, type SecretRange } from "./span.js";
 
 /** JSON in a string in JSON is followed this far, and searched as plain text below that. */
@@ -26,9 +31,21 @@ interface Frame {
   strings: Literal[];
 }
 
+const FINDERS = [
+  shapedSecrets,
+  assignedSecrets,
+  pairedSecrets,
+  kubernetesSecrets,
+  positionedSecrets,
+  commandSecrets,
+];
+
 export function textSecrets(text: string): SecretRange[] {
   // Anything shorter cannot hold both a name or prefix and a secret.
-  return text.length < 7 ? [] : [...shapedSecrets(text), ...assignedSecrets(text)];
+  if (text.length < 7) return [];
+  const found = FINDERS.flatMap((find) => find(text));
+  // Redaction goes round until nothing more is found, and by then a name that had its value is known by the mask.
+  return found.length > 0 ? found : nearbySecrets(text);
 }
 
 /** The secrets in JSON text, each within one string or number. Other text is searched as plain text. */
@@ -73,7 +90,7 @@ export function valueSecrets(name: string, value: string, nesting = 0): SecretRa
 
 function nameIn({ isArray, name, label }: Frame, value: string): string {
   if (isArray) return isFlagFor(label, value) ? label : name;
-  return name === "value" ? label : name;
+  return /^(?:parameter)?value$/i.test(name) ? label : name;
 }
 
 function openFrame(isArray: boolean, name: string): Frame {
@@ -83,13 +100,13 @@ function openFrame(isArray: boolean, name: string): Frame {
 function trackString(frame: Frame, literal: Literal): void {
   const { value } = literal;
   if (frame.atKey) frame.name = value;
-  else if (frame.isArray || frame.name === "name" || frame.name === "key") frame.label = value;
+  else if (frame.isArray || /^(?:name|(?:parameter)?key)$/i.test(frame.name)) frame.label = value;
   if (frame.isArray && frame.strings.length < MAX_ARGUMENTS) frame.strings.push(literal);
   frame.atKey = false;
 }
 
 function argvSecrets(json: string, strings: readonly Literal[]): SecretRange[] {
-  const ranges = shortFlagSecretsByArgument(strings.map(({ value }) => value));
+  const ranges = argumentSecrets(strings.map(({ value }) => value));
   return strings.flatMap(({ from }, index) => toLiteralRanges(json, from, ranges[index] ?? []));
 }
 

@@ -1,41 +1,59 @@
 import { REDACTED } from "./span.js";
 
-const SUFFIX = "(?:_?\\d|_?(?:prod|production|staging|dev|test|live|base))?";
+const SUFFIX =
+  "(?:_?\\d|[_-]?(?:prod|production|staging|dev|test|live|base|value|data|b64|base64|hex|confirm(?:ation)?))?";
 
 /** How every secret's name ends, in any case. Searching for this first keeps ordinary text cheap. */
-export const NAME_ENDING = `(?:pass(?:words?|wd|phrase)?|pwd|secrets?|token|keys?|credentials?|auth(?:orization)?|cookie|sig(?:nature)?)${SUFFIX}`;
+export const NAME_ENDING = `(?:(?:pass(?:word|wd)?|secret|token|key)[_-]\\w{1,30}|(?:pass(?:words?|wd|phrase|code)?|pwd?|psk|pat|pin|secrets?|token|keys?|cred(?:ential)?s?|auth(?:orization)?|bearer|jwt|cookie|sess(?:ion)?_?id|sig(?:nature)?|salt|pepper|mnemonic)${SUFFIX})`;
+
+/** A test that is much cheaper to compile than the patterns that hold `NAME_ENDING`. */
+export function mayNameSecret(text: string): boolean {
+  return /pass|pw|psk|pat\b|pin\b|secret|token|key|cred|auth|bearer|jwt|cookie|sess|sig|hmac|salt|pepper|mnemonic/i.test(
+    text,
+  );
+}
 
 const CANDIDATE = new RegExp(`${NAME_ENDING}$`, "i");
 const SECRET = new RegExp(
-  `(?:pass(?:words?|wd|phrase)|secret|token|credentials?|authorization|(?:^|_)cookie|^_auth|basic_auth|[a-z]_pwd|(?:db|smtp|mail|user|admin|ssh|redis|store)_?pass|(?:api|access|secret|private|signing|encryption|master|license|account|subscription)_?keys?)${SUFFIX}$`,
+  `(?:pass(?:words?|wd|_?phrase|code)|secret|token|credentials?|authorization|(?:^|_)cookie|^_auth|(?:basic_|master|redis(?:cli)?_)auth|[a-z]_pwd|(?:^|_)psk|(?:root|bind|admin|db|user)_?pw|(?:db|smtp|mail|user|admin|root|ssh|redis|store|key|require|auth|become|ftp|proxy|sql|imap|ldap|wifi|vpn)_?pass|(?:api|access|secret|private|signing|encryption|master|license|account|subscription|shared|client)_?keys?)${SUFFIX}$`,
 );
-// Switches such as --no-password, and the tokens of pagers, parsers and language models.
+const LIKELY =
+  /(?:^|_)(?:pass|pwd?|creds)$|[a-z]_auth$|(?:^|_)(?:password|passwd|secret|api_?key)_[a-z\d_]+$/;
+const VAGUE =
+  /(?:^|_)(?:pat|pin|psk|pw|jwt|salt|pepper|mnemonic|bearer|(?:php|j)?sess(?:ion)?id)$|(?:pass|pwd|secrets|keys?|auth|cookie|sig|signature)(?:_?\d|_[a-z]+)?$|(?:^|_)(?:token|key)_\w+$/;
+// Switches such as --no-password, the tokens of pagers, parsers and language models, and facts about a secret.
 const HARMLESS =
-  /^(?:no|is|has|use|ask|show|with|requires?|allow)_|(?:^|_)(?:page|next|prev|continuation|sync|cancel|cancellation|progress|max|per|first|last|current|start|end|stop|pad|[be]os|unk|sep|cls|mask)_?token$/;
+  /^(?:no|is|has|use|ask|show|with|requires?|allow)_|(?:^|_)(?:page|next|prev|continuation|sync|cancel|cancellation|progress|max|per|first|last|current|start|end|stop|pad|[be]os|unk|sep|cls|mask)_?token$|_(?:file|path|dir|name|ref|arn|url|uri|endpoint|ids?|type|kind|env|var|field|label|header|prefix|algorithm|method|encryption|encoder|hashers?|format|pattern|regex|len|length|size|version|ttl|timeout|expiry|at|sha\d*|digest|fingerprint)$/;
 const PUBLIC =
-  /public|(?:cache|primary|foreign|sort|partition|idempotency|object|storage|s3)_key|^key$|^keys$/;
+  /public|pub_?key|publishable|(?:cache|primary|foreign|sort|partition|idempotency|object|storage|s3|host|site|blob|verifier)_key|^user_signingkey/;
 
 const WORDS =
   "true|false|null|nil|none|undefined|yes|no|on|off|string|str|number|int|bool|boolean|bytes|any|unknown|object|required|optional|include|omit|same-origin|inherit|read|write|bearer|basic";
 // A variable, a template, a mask or a keyword stands for a secret and is not one.
 const PLACEHOLDER = new RegExp(
-  `^(?:\\\\?\\$[({]|\\\\?\\$(?:env:)?[a-z_]\\w*$|\\$\\d$|#?\\{.*\\}$|\\{\\{|<.*>$|%\\w*%?$|%s\\W|[\\W_]*$|(?:${WORDS})$)`,
+  `^(?:\\\\?\\$[({]|\\\\?\\$(?:env:)?[a-z_]\\w*$|\\$\\d$|#?\\{.*\\}$|\\{\\{|<.*>$|%\\w*%?$|%s\\W|%\\(\\w+\\)s$|[\\W_]*$|[a-z_-]{0,12}\\.{3}$|x{3,}$|your[\\W_][a-z_ -]+$|(?:${WORDS})$)`,
   "i",
 );
 
 /**
- * What a name says of its value: `secret` for `DB_PASSWORD` or `apiKey`, and `maybe` for `STRIPE_KEY`
- * or `auth`, where only the value can tell.
+ * What a name says of its value: `secret` for `DB_PASSWORD` or `apiKey`, `likely` for `pw` or `PASSWORD_ADMIN`,
+ * whose value must look like a password, and `maybe` for `STRIPE_KEY` or `auth`, whose value must look generated.
  */
-export function secrecyOf(name: string): "secret" | "maybe" | "no" {
-  if (name.length > 100 || /\s.*\s/.test(name) || !CANDIDATE.test(name)) return "no";
+export function secrecyOf(name: string): "secret" | "likely" | "maybe" | "no" {
+  if (name.length > 100 || !mayNameSecret(name) || /\s.*\s.*\s/.test(name) || !CANDIDATE.test(name))
+    return "no";
   const words = name
     .replace(/^-+/, "")
     .replace(/([a-z\d])([A-Z])/g, "$1_$2")
-    .replace(/[-. ]/g, "_")
+    .replace(/([A-Z])([A-Z][a-z])/g, "$1_$2")
+    .replace(/[-.: ]/g, "_")
     .toLowerCase();
-  if (HARMLESS.test(words) || PUBLIC.test(words) || words.includes("/")) return "no";
-  return SECRET.test(words) || /^(?:[A-Z\d_]+_PASS|--pass)$/.test(name) ? "secret" : "maybe";
+  if (/(?:^|_)(?:secret_id|token_(?:value|data))$/.test(words)) return "maybe";
+  if (name === "PASS" || HARMLESS.test(words) || PUBLIC.test(words) || words.includes("/")) return "no";
+  if (SECRET.test(words) || /^(?:[A-Z\d_]+_(?:PASS|PW)|--pass|(?:[A-Z]+_)?MNEMONIC)$/.test(name))
+    return "secret";
+  if (LIKELY.test(words)) return "likely";
+  return VAGUE.test(words) ? "maybe" : "no";
 }
 
 /** Whether a literal value, given under this name, is to be hidden. */
@@ -43,22 +61,57 @@ export function isSecretValue(name: string, value: string): boolean {
   const secrecy = secrecyOf(name);
   if (secrecy === "no" || isPlaceholder(value)) return false;
   // A constant that spells its own name, such as GRANT_REFRESH_TOKEN = "refresh_token".
-  if (value.includes("_") && name.toLowerCase().endsWith(value)) return false;
-  return secrecy === "secret" || looksRandom(value);
+  if (/^[a-z]{1,30}(?:[_.-][a-z]{1,30}){1,9}$/i.test(value) && lettersOf(name).endsWith(lettersOf(value)))
+    return false;
+  // A count or a version.
+  if (/^(?:\d{1,2}|[~^]?\d{1,3}\.\d{1,3}\.\d{1,3})$/.test(value)) return false;
+  if (secrecy === "secret")
+    return !/cookie\d?$/i.test(name) || value.includes("=") || looksLikePassword(value);
+  // A plain `key` is mostly that of a map or a cache, and then a hash or a UUID.
+  if (/^(?:.*\.)?keys?$/.test(name) && !(/[a-z]/.test(value) && /[A-Z]/.test(value))) return false;
+  return looksRandom(value) || (secrecy === "likely" && looksLikePassword(value));
+}
+
+function lettersOf(name: string): string {
+  return name.toLowerCase().replace(/[^a-z]/g, "");
 }
 
 export function isPlaceholder(value: string): boolean {
   return value === REDACTED || PLACEHOLDER.test(value.slice(0, 200));
 }
 
-/** Whether a value has the long run of mixed letters and digits that generated keys have. */
+/** Letters with digits or symbols, in one word that is no path, address, number or name from code. */
+export function looksLikePassword(value: string): boolean {
+  const head = value.slice(0, 200);
+  if (head.length < 6 || /\s|^[./~]|^0x|:\/\/|^\d[\d.:]*\/?[a-z]{0,3}$|\.[a-z]{2,4}$|->/i.test(head))
+    return false;
+  return (
+    /[a-z]/i.test(head) &&
+    (/^[\w./-]+$/.test(head)
+      ? /\d/.test(head) && !/^[a-z\d]+[_/][a-z\d_/]+$|^[A-Z\d]+_[A-Z\d_]+$/.test(head)
+      : /[\d!@#%^&*+]/.test(head))
+  );
+}
+
+/** Whether a value has the long run of mixed letters and digits, or of mixed case, that generated keys have. */
 export function looksRandom(value: string): boolean {
   const head = value.slice(0, 200);
-  if (!/^[\w+/=%.~-]{16,}$/.test(head)) return false;
-  return head.split(/[_./]/).some((run) => run.length >= 16 && /\d[a-z-]+\d/i.test(run));
+  if (!/^(?:base64:)?[\w+/=%.~-]{16,}$/.test(head) || /^0x[\da-f]{1,16}U?L{0,2}$/i.test(head)) return false;
+  return head.split(/\+|=$/.test(head) ? /[_.]/ : /[_./]/).some((run) => run.length >= 16 && isMixed(run));
+}
+
+function isMixed(run: string): boolean {
+  const count = (pattern: RegExp): number => run.match(pattern)?.length ?? 0;
+  // Words with numbers between them, such as ecdsa-sha2-nistp256 or OAuth2ClientV2Options, are a name.
+  if (/^[a-z\d-]+$/.test(run) && count(/(?:^|-)[a-z]*[g-z][a-z]+\d{0,4}(?=-|$)/g) >= 2) return false;
+  if (/[A-Z]/.test(run) && run.replace(/[A-Za-z][a-z]{3,}/g, "").length < run.length / 3) return false;
+  return /\d[a-z+/-]+\d/i.test(run) || (count(/[a-z][A-Z]/g) >= 4 && count(/[A-Z\d]/g) >= run.length / 3);
 }
 
 /** How much of a header's value is its scheme, such as `Bearer `, which is no secret. */
 export function schemeLength(value: string): number {
-  return /^(?:bearer|basic|token|digest|negotiate|api-?key|bot) +/i.exec(value.slice(0, 20))?.[0].length ?? 0;
+  return (
+    /^(?:bearer|basic|token|digest|negotiate|api-?key|key|bot|ssws|oauth) +/i.exec(value.slice(0, 20))?.[0]
+      .length ?? 0
+  );
 }

@@ -1,6 +1,6 @@
 import { isFlagFor, jsonSecrets, textSecrets, valueSecrets } from "./json.js";
 import { isSecretValue } from "./names.js";
-import { shortFlagSecretsByArgument } from "./shapes.js";
+import { argumentSecrets } from "./programs.js";
 import { maskRanges, type SecretRange } from "./span.js";
 
 /** Masking one secret can uncover the edge of the next. The bound keeps the time linear. */
@@ -18,9 +18,9 @@ export function redactJsonText(text: string): string {
 
 /** Redacts a command's arguments, using the preceding flags as context. */
 export function redactArgv(argv: readonly string[]): string[] {
-  const afterShortFlags = shortFlagSecretsByArgument(argv);
+  const byProgram = argumentSecrets(argv);
   return argv.map((argument, index) =>
-    redactArgument(maskRanges(argument, afterShortFlags[index] ?? []), argv[index - 1] ?? ""),
+    redactArgument(maskRanges(argument, byProgram[index] ?? []), argv[index - 1] ?? ""),
   );
 }
 

@@ -1,23 +1,33 @@
-import { isPlaceholder, looksRandom } from "./names.js";
 import { matchAt, type SecretRange } from "./span.js";
 
 // Every pattern here is linear. An open-ended run either ends its pattern, so that it is consumed, or
 // cannot hold the pattern's own start. A long run is `{n}` and then `*`, since V8 keeps a stack for `{n,}`.
 const run = (characters: string, least: number): string => `[${characters}]{${least}}[${characters}]*`;
+const anyOf = (patterns: string): string => `(?:${patterns.split(/\s+/).join("|")})`;
 const ALNUM = "A-Za-z0-9";
 const WORD = "\\w-";
 
 const TOKEN_SHAPES = {
   "Anthropic, OpenAI and alike": `sk-(?:(?:ant|proj|svcacct|admin|or|live|test)-${run(WORD, 8)}|${run(ALNUM, 20)})`,
   GitHub: `gh[pousr]_${run(ALNUM, 20)}|github_pat_${run("\\w", 20)}`,
-  GitLab: `gl(?:pat|rt|dt|ptt|cbt)-${run(WORD, 20)}`,
-  AWS: "(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+  GitLab: `(?:gl(?:pat|rt|dt|ptt|cbt|ft|ffct|imt|agent|oas|soat)-|GR1348941)${run(WORD, 20)}(?:\\.[a-z\\d.]{9,12})?`,
+  AWS: "(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])",
   Google: `AIza${run(WORD, 30)}|ya29\\.${run(WORD, 20)}|GOCSPX-${run(WORD, 20)}`,
-  Slack: `(?:xox[abeprs]|xapp)-${run(WORD, 10)}`,
-  Stripe: `[sr]k_(?:live|test)_${run(ALNUM, 10)}|whsec_${run(ALNUM, 20)}`,
+  Slack: `(?:(?:xoxe\\.)?xox[abeoprs]|xapp)-${run(WORD, 10)}`,
+  Stripe: `[sr]k_(?:live|test|prod)_${run(ALNUM, 10)}|whsec_${run(ALNUM, 20)}`,
   "package registries": `npm_${run(ALNUM, 30)}|pypi-Ag${run(WORD, 30)}|dckr_pat_${run(WORD, 20)}`,
   "model hosts": `(?:hf_|gsk_|r8_|xai-|pplx-)${run(ALNUM, 30)}|lsv2_(?:pt|sk)_${run("\\w", 30)}`,
-  "other services": `(?:do[opr]_v1_|shpat_|lin_api_|sbp_|ntn_)${run(ALNUM, 30)}|hvs\\.${run(WORD, 24)}`,
+  "a prefix, then letters and digits": `${anyOf(`do[opr]_v1_ shp(?:at|ca|pa|ss)_ lin_api_ sbp_ ntn_ glsa_ sntryu_ pul- pnu_ rdme_
+    rubygems_ nfp_ ico- p8e- CLOJARS_ api_org_ shippo_(?:live|test)_ AKCp cmVmd EZ[AT]K EAA[CM] s-s4t2(?:ud|af)-
+    sgp_(?:\\w{5,16}_)? FLWSECK(?:_TEST)?- _gitlab_session= v1\\.0-[a-f\\d]{24}-`)}${run(ALNUM, 30)}(?:_[${ALNUM}]{8,40})?`,
+  "a prefix, then dots and dashes too": `${anyOf(`HRKU- fio-u- tk-us- PMAK- xkeysib- fo1_ sha256~ tskey- nvapi- tvly- pcsk_ figd_
+    sb_secret_ ATATT3 duffel_(?:test|live)_ pscale_(?:tkn|oauth|pw)_ dp\\.(?:pt|st|sa|ct)\\. dt0c01\\. hv[sb]\\.
+    [ps]at\\.[\\w-]{22}\\.`)}${run("\\w.=-", 24)}(?<!\\.)`,
+  // The last is the first line of a PEM private key.
+  "a prefix, then base64": `${anyOf(`ABSK bedrock-api-key- glc_ ops_eyJ sntrys_ fm[12][ar]?_ eyJrIjoi
+    LS0tLS1CRUdJTiB(?:SU0EgUFJ|FQyB|QUklW|PUEVO)`)}${run("\\w+/=", 28)}`,
+  "of a fixed length": `${anyOf(`(?:dapi|key-|SK)[a-f\\d]{32} LTAI[${ALNUM}]{20} EAAA(?!A)[\\w-]{60} sq0(?:atp|csp)-[\\w-]{22,60}
+    pat[${ALNUM}]{14}\\.[a-f\\d]{64} API-[A-Z\\d]{26} A3-[A-Z\\d]{6}-[A-Z\\d-]{29,30} sm_[aps]at_[${ALNUM}]{16}`)}(?![\\w+/])`,
   SendGrid: `SG\\.[\\w-]{22}\\.${run(WORD, 30)}`,
   age: `AGE-SECRET-KEY-1${run("A-Z0-9", 50)}`,
   JWT: `(?<![-_])eyJ${run(WORD, 8)}\\.${run(WORD, 8)}\\.[\\w-]*`,
@@ -28,86 +38,18 @@ const TOKEN = new RegExp(
   "g",
 );
 
-/** Matches a program and its words up to a flag. The search ends at the program's next mention. */
-const flagOf = (program: string, flag: string): RegExp =>
-  new RegExp(
-    `\\b${program}\\b(?:(?!${program})[^\\n|;&]){0,400}? ${flag}(?:"([^"\\n]+)|'([^'\\n]+)|([^\\s"';|&]+))`,
-    "g",
-  );
-
-// In these, the secret is the group that ends the match.
-const SHORT_FLAGS = [
-  flagOf("curl", `(?:-u ?|--user[ =]|--proxy-user[ =])["']?[^\\s:"']{0,100}:(?!["'])`),
-  flagOf("(?:mysql|mysqldump|mysqladmin|mariadb)", "-p"),
-  flagOf("(?:(?:docker|podman|az) login|mongosh)", "-p +"),
-  flagOf("redis-cli", "-a +"),
-  /\bsshpass +-p *(?:"([^"\n]+)|'([^'\n]+)|([^\s"';|&]+))/g,
-];
-const IN_URLS = [
-  /:\/\/[^\s:/?#"'<>[]{0,200}:([^\s/"'<>]+)(?=@[\w[$])/g,
-  /hooks\.slack\.com\/services\/([\w/]+)/g,
-  /discord(?:app)?\.com\/api\/webhooks\/\d+\/([\w-]+)/g,
-];
-const PASSWORD_IN_PROSE = /\bpass(?:word|phrase) is:? ["'`]?(?=[^\s"'`]{0,40}\d)([^\s"'`,;]+)/gi;
-// These places also hold user names and prose, so there the value must look generated.
-const IF_RANDOM = [
-  /[?&]key=([\w-]+)/g,
-  /:\/\/([\w-]+)(?=@|:(?:x-oauth-basic)?@)/g,
-  /\b(?:bearer|token|secret|api key)(?: is)? ([\w+/=.~-]*[\w=])/gi,
-];
-
 const PEM_BEGIN = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 
-/** Secrets that are recognised by their format or position, whatever their name. */
+/** Secrets that are recognised by their format, whatever their name. */
 export function shapedSecrets(text: string): SecretRange[] {
-  // Most texts are short and hold nothing, so this avoids `matchAll`, which copies its pattern, and `flat`.
+  // Compiling the pattern takes longer than all else that a hook does with a short command.
+  if (!/[\w-]{12}|-{5}/.test(text)) return [];
   const ranges: SecretRange[] = [];
   TOKEN.lastIndex = 0;
   for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
     ranges.push({ start: match.index, end: TOKEN.lastIndex });
   }
-  for (const pattern of IN_URLS) addTrailingGroups(ranges, text, pattern, isReal);
-  addTrailingGroups(ranges, text, PASSWORD_IN_PROSE, isReal);
-  for (const pattern of IF_RANDOM) addTrailingGroups(ranges, text, pattern, looksRandom);
-  return ranges.concat(shortFlagSecrets(text), privateKeys(text));
-}
-
-function isReal(value: string): boolean {
-  return !isPlaceholder(value);
-}
-
-/** Passwords after flags such as `-p`, which mean a password to a few programs only. */
-function shortFlagSecrets(command: string): SecretRange[] {
-  if (!command.includes(" -")) return [];
-  const ranges: SecretRange[] = [];
-  for (const pattern of SHORT_FLAGS) addTrailingGroups(ranges, command, pattern, isReal);
-  return ranges;
-}
-
-/** The same for each argument of an argv, read as a command line in which it is a single word. */
-export function shortFlagSecretsByArgument(argv: readonly string[]): SecretRange[][] {
-  const line = argv.map((argument) => argument.replace(/[\s"';|&]/g, "x")).join(" ");
-  const startsByEnd = new Map(shortFlagSecrets(line).map(({ start, end }) => [end, start]));
-  let end = -1;
-  return argv.map(({ length }) => {
-    end += length + 1;
-    const start = startsByEnd.get(end);
-    return start === undefined ? [] : [{ start: length - (end - start), end: length }];
-  });
-}
-
-function addTrailingGroups(
-  ranges: SecretRange[],
-  text: string,
-  pattern: RegExp,
-  isSecret: (value: string) => boolean,
-): void {
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const value = match[1] ?? match[2] ?? match[3] ?? "";
-    const end = match.index + match[0].length;
-    if (isSecret(value)) ranges.push({ start: end - value.length, end });
-  }
+  return ranges.concat(privateKeys(text));
 }
 
 /** The bodies of PEM private keys, also of one that was cut short. Code that names the markers stays. */

@@ -14,6 +14,7 @@ const BENCHMARKS = [
   "live",
   "sessions",
   "rundiff",
+  "secrets",
   "ui",
 ];
 const { values, positionals } = parseArgs({
@@ -31,7 +32,8 @@ console.log(
 );
 for (const name of positionals.length > 0 ? positionals : BENCHMARKS) {
   console.log(`\n${name}`);
-  const flags = ["capture", "store", "hooks"].includes(name) && values.tree ? ["--tree", values.tree] : [];
+  const flags =
+    ["capture", "store", "hooks", "secrets"].includes(name) && values.tree ? ["--tree", values.tree] : [];
   if (name === "git" && values.repository) flags.push("--repository", values.repository);
   const script = fileURLToPath(new URL(`${name}.mjs`, import.meta.url));
   if (spawnSync(process.execPath, [script, ...flags], { stdio: "inherit" }).status !== 0)

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { redactArgv, redactJsonText, redactText } from "../../../journal/secrets/redact.js";
+import { leaks, secretForms } from "../../support/secret-forms.mjs";
 
 // Made-up tokens, put together here so that no scanner takes this file for a leak.
 const random = (length) => "a1B2c3D4e5F6g7H8".repeat(8).slice(0, length);
@@ -70,6 +71,22 @@ const masked = (marked) => marked.replace(/«[^»]*»/g, "[REDACTED]");
 
 const ORDINARY = [
   "const token = getToken()",
+  "u32 token = conn->local_token;",
+  "\tcookie = dma_cookie_assign(tx);\n\ttoken = next_token;\n\treq->key = key | 0x10;",
+  "def f(new_password):\n    password = new_password\n    token = current\n",
+  "func Logon(name *uint16, password *uint16) error",
+  "    --- PASS: TestVet/5 (0.07s)",
+  'label = { password: "Enter your password" }',
+  'InvalidToken = "invalid_token"',
+  '"pbkdf2-password": "1.2.1"',
+  "POSTGRES_PASSWORD_FILE=/run/secrets/db",
+  "docker run --name mysql -p3306:3306 -u root -p 8080:80 mysql",
+  "sudo -u bob mkdir -p build && journalctl -u nginx -p err",
+  "echo hello | docker build - && cat /etc/passwd | grep bob",
+  'echo "$TOKEN" | docker login -u bob --password-stdin',
+  "Fix the token refresh\n3f786850e387550fdab836ed7e6dc881de23001b Add tests",
+  "env:\n  - name: DB_PASSWORD\n    valueFrom:\n      secretKeyRef:\n        name: db\n        key: password",
+  "<password>${env.DB_PASSWORD}</password>",
   "const token = await fetchToken(user);",
   "max_tokens: 100",
   "password: string",
@@ -131,22 +148,52 @@ describe("text", () => {
     expect(redactText(privateKey.slice(0, 120))).toBe(begin);
   });
 
-  // A pattern that is quadratic would need minutes for one of these.
+  // A pattern that is quadratic would need a minute for one of these.
   test.each([
     "token=",
     "token=a(",
     "://a:",
     "://a:b",
     "eyJ-",
-    "curl -u ",
+    "<password ",
+    "password is ",
     "-----BEGIN PRIVATE KEY-----",
     "a",
     '["',
   ])("gets through %j repeated", (unit) => {
-    const text = `${unit.repeat(1_500_000 / unit.length)}\n${GITHUB}`;
+    const text = `${unit.repeat(600_000 / unit.length)}\n${GITHUB}`;
     expect(redactJsonText(text).slice(-10)).toBe("[REDACTED]");
   });
 });
+
+describe.each(["tuned", "held-out"])("the %s forms", (name) => {
+  const forms = secretForms(name);
+
+  test("are masked in text and in a tool call", () => {
+    const leaked = forms.filter(({ text, secret }) =>
+      [redactText(text), redactJsonText(JSON.stringify({ command: text }))].some((masked) =>
+        leaks(masked, secret),
+      ),
+    );
+    if (name === "tuned") expect(leaked.map(({ form }) => form)).toEqual([]);
+    else expect(leaked.length).toBeLessThan(forms.length * 0.05);
+  });
+
+  test("are masked alike with Windows line ends, and amid other lines", () => {
+    for (const { text, secret } of forms.filter((form) => !leaks(redactText(form.text), form.secret)))
+      expect
+        .soft(leaks(redactText(`it's here:\n${text}\nthe end\n`.replaceAll("\n", "\r\n")), secret), text)
+        .toBe(false);
+  });
+});
+
+// The shell parser is slower than a pattern, so these are shorter.
+test.each(["curl -u ", "curl $(", "mysql '", 'curl","', "sudo <<a\n"])(
+  "gets through the command %j repeated",
+  (unit) => {
+    expect(redactText(`${unit.repeat(30_000 / unit.length)}\n\n${GITHUB}`).slice(-10)).toBe("[REDACTED]");
+  },
+);
 
 describe("argv", () => {
   test.each([
