@@ -104,7 +104,7 @@ try {
   say("9. After a new prompt or model, rundiff shows how the agent's behaviour drifted.");
   show("rundiff", "rundiff-baseline.jsonl", "rundiff-candidate.jsonl");
 
-  say("To try it yourself, follow docs/quickstart.md.");
+  say('To try it yourself, follow docs/quickstart.md. "agentdiff ui" shows all this in a browser.');
 } finally {
   rmSync(base, { recursive: true, force: true });
 }
