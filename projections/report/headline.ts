@@ -28,22 +28,23 @@ const UNWATCHED: Partial<Record<RunResult["kind"], string>> = {
   cleanup: "a cleanup ends processes, and watches no files",
 };
 
-export function headlineOf(result: RunResult): Headline {
+export function headlineOf(result: RunResult, isRedo = false): Headline {
   const { kind, status, safety_outcome } = result;
   const unwatched = UNWATCHED[kind];
   if (status === "passed" && unwatched) return { tone: "neutral", title: "Not judged", reasons: [unwatched] };
-  if (kind === "rollback" && (status === "passed" || status === "failed")) return rollbackHeadline(result);
+  if (kind === "rollback" && (status === "passed" || status === "failed"))
+    return rollbackHeadline(result, isRedo ? "Redo" : "Rollback");
   const tone = status !== "passed" && safety_outcome === "allow" ? "review" : safety_outcome;
   return { tone, title: TITLES[status], reasons: reasonsOf(result) };
 }
 
-function rollbackHeadline({ changes, conflicts = [] }: RunResult): Headline {
+function rollbackHeadline({ changes, conflicts = [] }: RunResult, noun: string): Headline {
   const done = `${counted(changes.length, "path")} put back`;
   return conflicts.length === 0
-    ? { tone: "allow", title: "Rollback done", reasons: [done] }
+    ? { tone: "allow", title: `${noun} done`, reasons: [done] }
     : {
         tone: "review",
-        title: "Rollback incomplete",
+        title: `${noun} incomplete`,
         reasons: [counted(conflicts.length, "conflict"), done],
       };
 }

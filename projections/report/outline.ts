@@ -94,7 +94,7 @@ export function outlineOf(state: OutlineState, facts: OutlineFacts): RunOutline 
     kind,
     status: result.status,
     open: !run.finished,
-    headline: headlineOf({ ...result, changes: rows.files }),
+    headline: headlineOf({ ...result, changes: rows.files }, facts.isRedo),
     task,
     project: baseName(root),
     root,

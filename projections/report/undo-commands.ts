@@ -1,4 +1,5 @@
 import { shellQuote } from "../../journal/base/shell-quote.js";
+import type { Action } from "../../journal/events/policy.js";
 import type { Loss } from "../../journal/run/losses.js";
 import type { Run } from "../../journal/run/run.js";
 
@@ -22,8 +23,8 @@ export function rollbackCommand({ run, whyNoRollback }: Target, flags: readonly 
 
 /** The commands for a run as a whole. What is undone already is not offered again. */
 export function undoCommands(
-  target: Target,
-  files: readonly { decision: string; undo_command: string | null }[],
+  target: Target & { isRedo: boolean },
+  files: readonly { decision: Action; undo_command: string | null }[],
   losses: readonly Loss[],
 ): UndoCommand[] {
   if (target.whyNoRollback !== null) return [];
@@ -34,7 +35,8 @@ export function undoCommands(
     const command = isUseful && rollbackCommand(target, [flag]);
     return command ? [{ label, command }] : [];
   };
-  const whole = target.run.started.kind === "rollback" ? "Redo what this rollback undid" : "Undo everything";
+  const takeBack = target.isRedo ? "Undo this redo" : "Redo what this rollback undid";
+  const whole = target.run.started.kind === "rollback" ? takeBack : "Undo everything";
   return [
     ...[...remedies]
       .slice(0, MOST_REMEDIES)
