@@ -9,6 +9,8 @@ const acceptedSchema = z.object({
   steps: z.array(z.int().positive()).optional(),
   /** The ids of single hunks. `paths` is then empty, so that no reader takes it for a whole file. */
   hunks: z.array(z.string()).optional(),
+  /** The rollbacks that undid the hunks which were not kept. It lapses when one of them is redone. */
+  until_redo: z.array(z.string()).optional(),
 });
 export type Accepted = z.infer<typeof acceptedSchema>;
 

@@ -69,15 +69,29 @@ export function isAccepted(store: Store, acceptances: Acceptances, run: string, 
 }
 
 /** Newest first, back to the one that makes all earlier ones redundant. */
-function sinceLastWhole({ journal }: Store, run: string): EventOf<"work.accepted">[] {
+function sinceLastWhole(store: Store, run: string): EventOf<"work.accepted">[] {
+  const { journal } = store;
   const events: EventOf<"work.accepted">[] = [];
   for (const rest of journal.keysUnder(STORE_STREAM, keyPrefix(run)).reverse()) {
     const event = journal.find(STORE_STREAM, keyPrefix(run) + rest);
-    if (event?.type !== "work.accepted") continue;
+    if (event?.type !== "work.accepted" || hasLapsed(store, event)) continue;
     events.push(event);
     if (isWhole(event)) break;
   }
   return events;
+}
+
+function hasLapsed(
+  { journal }: Store,
+  { position, data: { until_redo } }: EventOf<"work.accepted">,
+): boolean {
+  for (const later of until_redo ? journal.newestFirst(STORE_STREAM) : []) {
+    if (later.position < position) break;
+    const first =
+      later.type === "run.opened" && later.data.kind === "rollback" && journal.at(later.data.run, 0);
+    if (first && first.type === "run.started" && until_redo?.includes(first.data.target ?? "")) return true;
+  }
+  return false;
 }
 
 function isWhole({ data }: EventOf<"work.accepted">): boolean {

@@ -4,12 +4,13 @@ import * as z from "zod";
 import { shellQuote } from "../base/shell-quote.js";
 import { shorten } from "../base/text.js";
 import { hydrate } from "../events/payloads.js";
+import type { RunStarted } from "../events/run.js";
+import type { Payload } from "../events/transcript.js";
 import type { Store } from "../storage/store.js";
 import { openView, type View, type ViewRows } from "../storage/views.js";
 import { effectsIn } from "./effects.js";
 import { gateOf } from "./masking-gate.js";
 import { type Run, runProjection } from "./run.js";
-import { textOf } from "./transcript.js";
 
 const PAGE = 32;
 const LONGEST_TEXT = 2000;
@@ -66,11 +67,18 @@ export function promptText(store: Store, run: string, index: number): string | n
   const { journal, content } = store;
   const mask = (text: string): string => gateOf(store).text(text, run);
   const [event, first] = [journal.at(run, index), journal.at(run, 0)];
-  if (event?.type === "message.recorded") {
-    const text = textOf(hydrate(content, event).data.content);
-    return text === undefined ? null : shorten(mask(text), LONGEST_TEXT);
-  }
   if (first?.type !== "run.started") return null;
-  const text = first.data.task ?? (first.data.command && shellQuote(first.data.command));
+  const message = event?.type === "message.recorded" ? hydrate(content, event).data.content : undefined;
+  return wordingOf(first.data, message, mask);
+}
+
+/** The same from a prompt's message, if it has one. `mask` sees a long text before it is shortened. */
+export function wordingOf(
+  { task, command }: RunStarted,
+  message: Payload | undefined,
+  mask = (text: string): string => text,
+): string | null {
+  if (message) return "text" in message ? shorten(mask(message.text), LONGEST_TEXT) : null;
+  const text = task ?? (command && shellQuote(command));
   return text && mask(text);
 }

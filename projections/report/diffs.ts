@@ -2,20 +2,9 @@ import type { PathState } from "../../journal/events/workspace.js";
 import { countLines, type FilePatch, type Hunk } from "../runs/patch.js";
 import type { MarkedHunk } from "../runs/progress.js";
 import type { KeyChange } from "./changed-keys.js";
-import { fitLines, narrowLines, roomOf } from "./fit-lines.js";
+import { type DiffLine, fitLines, narrowLines, roomOf } from "./fit-lines.js";
 
-export interface DiffLine {
-  /** A `remark` says that lines are left out, or that the last one has no line end. */
-  kind: "hunk" | "same" | "added" | "removed" | "remark";
-  /** The id of its hunk. */
-  hunk: string;
-  old?: number;
-  new?: number;
-  text: string;
-  /** How many characters of a long line are left out before its text, and after it. */
-  skipped?: number;
-  cut?: number;
-}
+export type { DiffLine };
 
 export interface HunkView extends Omit<MarkedHunk, "lines"> {
   added: number;

@@ -1,7 +1,19 @@
 // Cuts a diff to the room that it has, so that what changed is what stays.
 import { diffWordsWithSpace } from "diff";
 import { counted } from "../../journal/base/units.js";
-import type { DiffLine } from "./diffs.js";
+
+export interface DiffLine {
+  /** A `remark` says that lines are left out, or that the last one has no line end. */
+  kind: "hunk" | "same" | "added" | "removed" | "remark";
+  /** The id of its hunk. */
+  hunk: string;
+  old?: number;
+  new?: number;
+  text: string;
+  /** How many characters of a long line are left out before its text, and after it. */
+  skipped?: number;
+  cut?: number;
+}
 
 const LINE_WIDTH = 500;
 /** How many unchanged characters stay beside a change in a long line. */

@@ -7,7 +7,7 @@ import type { Conflict } from "../../journal/events/rollback.js";
 import { describeParts, type UndoneParts, workBy, workOf } from "../../journal/rollback/undone-parts.js";
 import { assess } from "../../journal/run/assess.js";
 import type { Change } from "../../journal/run/changes.js";
-import type { Prompt } from "../../journal/run/prompts.js";
+import { beginsPrompt } from "../../journal/run/prompts.js";
 import type { RunResult } from "../../journal/run/result.js";
 import { emptyScorecard, type Scorecard } from "../../journal/run/scorecard.js";
 import type { Progress } from "../runs/progress.js";
@@ -70,7 +70,7 @@ export const outlineProjection: Projection<OutlineState, OutlineState> = {
     return state;
   },
   output: (state) => state,
-  needsText: ({ type }) => type === "tool.requested",
+  needsText: (event) => event.type === "tool.requested" || beginsPrompt(event),
 };
 
 export interface OutlineFacts extends Review {
@@ -78,7 +78,6 @@ export interface OutlineFacts extends Review {
   undone: UndoneParts | null;
   /** A rollback of a rollback is a redo, and taking that back is an undo again. */
   isRedo: boolean;
-  promptText(prompt: Prompt): string | null;
 }
 
 /** A row that has not changed is the same object as in the outline before. */
@@ -144,9 +143,7 @@ function rowsOf(state: OutlineState, facts: OutlineFacts): Pick<RunOutline, "pro
     return row;
   });
   return {
-    prompts: run.prompts.list.map((prompt) =>
-      promptRow(facts, prompt, byPrompt.get(prompt.number), facts.promptText(prompt)),
-    ),
+    prompts: run.prompts.list.map((prompt) => promptRow(facts, prompt, byPrompt.get(prompt.number))),
     steps,
     files: withoutMoveSources(files),
   };

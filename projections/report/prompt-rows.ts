@@ -2,6 +2,7 @@ import type { Action } from "../../journal/events/policy.js";
 import type { Undone } from "../../journal/rollback/undone.js";
 import type { Work } from "../../journal/rollback/undone-parts.js";
 import { withoutImplied } from "../../journal/run/changes.js";
+import { wordingOf } from "../../journal/run/prompt-index.js";
 import { type Prompt, stepsOfPrompt } from "../../journal/run/prompts.js";
 import type { Call } from "../../journal/run/transcript.js";
 import { areAccepted, undoneOf } from "../runs/progress.js";
@@ -35,19 +36,14 @@ export interface StepRow extends Pick<Step, "step" | "prompt" | "tool" | "status
   undo_command: string | null;
 }
 
-export function promptRow(
-  review: Review,
-  prompt: Prompt,
-  work: Work | undefined,
-  text: string | null,
-): PromptRow {
+export function promptRow(review: Review, prompt: Prompt, work: Work | undefined): PromptRow {
   const { run, progress, contents } = review;
   const files = work?.files ?? [];
   const undone = undoneOf(run, work, progress, contents);
   const canUndo = work !== undefined && undone !== "all";
   return {
     prompt: prompt.number,
-    text,
+    text: wordingOf(run.started, prompt.content),
     at: prompt.at,
     steps: stepsOfPrompt(run.prompts, prompt.number),
     paths: [...new Set(withoutImplied(files).map(({ path }) => path))],

@@ -3,7 +3,7 @@ import { groupBy } from "../../journal/base/groups.js";
 import type { LossFound } from "../../journal/events/loss.js";
 import type { Mutation } from "../../journal/events/workspace.js";
 import type { Undone } from "../../journal/rollback/undone.js";
-import { howMuchUndone, type Work } from "../../journal/rollback/undone-parts.js";
+import type { Work } from "../../journal/rollback/undone-parts.js";
 import {
   type Change,
   isRoutine,
@@ -14,16 +14,12 @@ import {
   toChange,
   withoutImplied,
 } from "../../journal/run/changes.js";
-import {
-  changeEffect,
-  type Effect,
-  lossEffect,
-  moveEffect,
-  outsideEffects,
-} from "../../journal/run/effects.js";
+import { changeEffect, lossEffect, moveEffect, outsideEffects } from "../../journal/run/effects.js";
 import type { Loss } from "../../journal/run/losses.js";
 import type { Prompt } from "../../journal/run/prompts.js";
 import type { Run } from "../../journal/run/run.js";
+import type { Contents } from "./patch.js";
+import { type Progress, undoneOf } from "./progress.js";
 
 /** A change, with the number of lines that it added and removed. Each is null where the content is not text or not at hand. */
 export interface CountedChange extends Change {
@@ -52,18 +48,17 @@ export interface PromptReview {
 }
 
 export interface ReviewContext {
-  /** The indexes of the mutations that are undone. */
-  undone: ReadonlySet<number>;
+  progress: Progress;
+  contents: Contents;
   /** The run's work, by prompt. */
   work: ReadonlyMap<number, Work>;
   currentLosses(found: readonly LossFound[]): Loss[];
-  isAccepted: (effect: Effect) => boolean;
   countLines: (mutation: Mutation) => { added: number; removed: number } | undefined;
 }
 
 /** Undefined if nothing of the prompt is left to look at. */
 export function reviewOf(run: Run, prompt: Prompt, context: ReviewContext): PromptReview | undefined {
-  const { undone, isAccepted } = context;
+  const { undone, isAccepted } = context.progress;
   const isOpen: MutationFilter = (mutation) => {
     const effect = mutation.prompt === prompt.number ? changeEffect(mutation) : undefined;
     return effect !== undefined && !isAccepted(effect);
@@ -94,7 +89,12 @@ export function reviewOf(run: Run, prompt: Prompt, context: ReviewContext): Prom
     prompt: prompt.number,
     at: prompt.at,
     agent: run.started.integration ?? null,
-    undone: howMuchUndone(work && { ...work, files: work.files.filter(isOpen) }, undone),
+    undone: undoneOf(
+      run,
+      work && { ...work, files: work.files.filter(isOpen) },
+      context.progress,
+      context.contents,
+    ),
     losses: context.currentLosses(lost),
     changes: withMovesJoined(changes, listed, context),
     ignored: byIgnored.get(true)?.length ?? 0,

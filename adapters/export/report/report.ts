@@ -1,9 +1,6 @@
-import { shellQuote } from "../../../journal/base/shell-quote.js";
 import { fold } from "../../../journal/events/projection.js";
 import { faultsOf } from "../../../journal/maintenance/verify.js";
-import type { Prompt } from "../../../journal/run/prompts.js";
 import { resultOf } from "../../../journal/run/result.js";
-import { textOf } from "../../../journal/run/transcript.js";
 import { maskedEvents } from "../../../journal/secrets/masked.js";
 import { outlineProjection } from "../../../projections/report/outline.js";
 import { type ReportInput, runView } from "../../../projections/report/run-view.js";
@@ -54,9 +51,6 @@ function reportInputOf(evidence: RunEvidence, options: ProjectOptions): ReportIn
   const state = fold(outlineProjection, events);
   const { run } = state.table;
   const sources = { contents: evidence.contents, secrets };
-  const { task, command } = run.started;
-  const promptText = ({ content }: Prompt): string | null =>
-    content ? (textOf(content) ?? null) : (task ?? (command && shellQuote(command)));
   if (evidence.origin === "recorded") {
     // Only the store knows what is undone, and what can still be.
     const project = findProject(options);
@@ -66,7 +60,7 @@ function reportInputOf(evidence: RunEvidence, options: ProjectOptions): ReportIn
     return {
       state,
       events,
-      facts: { ...facts, ...sources, promptText, result: { ...facts.result, changes } },
+      facts: { ...facts, ...sources, result: { ...facts.result, changes } },
     };
   }
   const result = resultOf(run, evidence.live, state.card);
@@ -84,5 +78,5 @@ function reportInputOf(evidence: RunEvidence, options: ProjectOptions): ReportIn
     isRedo: false,
     whyNoRollback,
   };
-  return { state, events, facts: { ...facts, promptText } };
+  return { state, events, facts };
 }

@@ -1,3 +1,4 @@
+import { standingRollbacks, storedRollbacks } from "../../../journal/rollback/standing.js";
 import { recordAcceptance } from "../../../journal/run/acceptance.js";
 import type { Run } from "../../../journal/run/run.js";
 import type { Store } from "../../../journal/storage/store.js";
@@ -41,8 +42,15 @@ export function acceptDecidedFiles(
         paths: [path, ...patches.flatMap(({ stretch }) => stretch.renamed_from ?? [])],
         prompts: prompt === undefined ? undefined : [prompt],
         steps: step === undefined ? undefined : [step],
+        until_redo: hunks.every(({ accepted }) => accepted) ? undefined : rollbacksOf(store, run, path),
       });
       if (step === undefined) break;
     }
   }
+}
+
+function rollbacksOf(store: Store, run: Run, path: string): string[] {
+  return standingRollbacks(storedRollbacks(store), run.id).flatMap(({ rollback, paths }) =>
+    paths.includes(path) ? rollback : [],
+  );
 }

@@ -1,11 +1,9 @@
-import { memoize } from "../../../journal/base/memoize.js";
 import { STORE_STREAM } from "../../../journal/events/store.js";
 import { isPaused } from "../../../journal/recording/pause.js";
 import { currentLosses } from "../../../journal/rollback/current-losses.js";
 import { whyNotRollbackable } from "../../../journal/rollback/eligibility.js";
 import { type RollbacksOf, storedRollbacks } from "../../../journal/rollback/standing.js";
 import { undoneParts } from "../../../journal/rollback/undone-parts.js";
-import { promptText } from "../../../journal/run/prompt-index.js";
 import { resultOf } from "../../../journal/run/result.js";
 import type { Run } from "../../../journal/run/run.js";
 import type { Store } from "../../../journal/storage/store.js";
@@ -19,7 +17,6 @@ export function factsReader(
   store: Store,
   { table: { run }, card }: OutlineState,
 ): (live: boolean) => OutlineFacts {
-  const textAt = memoize((index: string) => promptText(store, run.id, Number(index)));
   let known: { length: number; rollbacksOf: RollbacksOf; progress: Progress } | undefined;
   return (isLive) => {
     // Only the store stream tells of a rollback or an acceptance, and catching their views up is costly.
@@ -50,7 +47,6 @@ export function factsReader(
       undone: undoneParts(store, run, rollbacksOf, progress.undone),
       whyNoRollback: barred ?? (isUnderWay ? "the run has not finished" : null),
       isRedo: isRedo(store, run.started),
-      promptText: ({ index }) => textAt(String(index)),
     };
   };
 }

@@ -6,7 +6,6 @@ import { captureOpenSessions } from "../../../journal/recording/unended.js";
 import { currentLosses } from "../../../journal/rollback/current-losses.js";
 import { storedRollbacks } from "../../../journal/rollback/standing.js";
 import type { PromptName } from "../../../journal/rollback/undo.js";
-import { undoneMutations } from "../../../journal/rollback/undone.js";
 import { workBy, workOf } from "../../../journal/rollback/undone-parts.js";
 import { readAcceptances } from "../../../journal/run/acceptance.js";
 import { loadMaskedRun } from "../../../journal/run/load-run.js";
@@ -18,6 +17,7 @@ import { lineCounter } from "../../../projections/runs/patch.js";
 import { type PromptReview, reviewOf } from "../../../projections/runs/review.js";
 import { openProject } from "../../system/open-project.js";
 import { storedContents } from "./diff.js";
+import { readProgress } from "./progress.js";
 
 const DEFAULT_LIMIT = 10;
 
@@ -61,12 +61,13 @@ export async function status(
 function statusIn(store: Store, limit = DEFAULT_LIMIT): ProjectStatus {
   const acceptances = readAcceptances(store);
   const rollbacksOf = storedRollbacks(store);
-  const countLines = lineCounter(storedContents(store.content));
+  const contents = storedContents(store.content);
+  const countLines = lineCounter(contents);
   const open = memoize((id: string) => {
     const run = loadMaskedRun(store, id);
     return {
       run,
-      undone: undoneMutations(store, run, rollbacksOf),
+      progress: readProgress(store, run, rollbacksOf),
       work: workBy("prompt", workOf(run)),
       currentLosses: (found: readonly LossFound[]) => currentLosses(store, run, rollbacksOf, found),
     };
@@ -86,7 +87,7 @@ function statusIn(store: Store, limit = DEFAULT_LIMIT): ProjectStatus {
       const review = reviewOf(run, prompt, {
         ...standing,
         countLines,
-        isAccepted: (effect) => acceptances.covers(id, effect),
+        contents,
       });
       if (!review) continue;
       if (++count > limit) return true;

@@ -70,6 +70,7 @@ test("hunks are previewed, undone, marked and redone, and the last one undoes th
 test("the rest of a file is rolled back after one of its hunks, without --merge", async () => {
   const { bench, run_id, undo, ids } = await edited();
   await undo(ids[1]);
+  expect((await status(bench.project)).prompts[0].undone).toBe("partly");
   expect((await bench.undo({ run_id })).ok).toBe(true);
   expect(bench.read("f")).toBe(text());
 });
@@ -131,7 +132,7 @@ test("a created, a deleted and a moved file have hunks, and a sensitive one has 
   ]);
 });
 
-test("a file is accepted with its last open hunk", async () => {
+test("a file is accepted with its last open hunk, until that is redone", async () => {
   const { bench, run_id, hunks, undo, ids } = await edited();
   accept(bench.project, { run: run_id, hunks: [ids[0], ids[2]] });
   expect(hunks().map(({ accepted }) => accepted)).toEqual([true, false, true]);
@@ -139,6 +140,9 @@ test("a file is accepted with its last open hunk", async () => {
   await undo(ids[1]);
   expect((await status(bench.project)).prompts).toEqual([]);
   expect(listRuns(bench.project).at(-1).accepted).toBe(true);
+  bench.redo();
+  expect(hunks().map(({ accepted }) => accepted)).toEqual([true, false, true]);
+  expect((await status(bench.project)).prompts).toHaveLength(1);
   expect(() => accept(bench.project, { hunks: ids })).toThrow("named by its run");
 });
 
