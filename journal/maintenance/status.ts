@@ -32,7 +32,8 @@ export function statusOfStore(store: Store): StoreStatus {
     root: project.root,
     directory,
     exists: existsSync(directory),
-    events: journal.position(),
+    // The last position would count forgotten events too.
+    events: [STORE_STREAM, ...store.runIds()].reduce((sum, stream) => sum + journal.head(stream).length, 0),
     runs: countRuns(store),
     packs: content.packs().length,
     bytes: {

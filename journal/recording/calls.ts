@@ -188,7 +188,7 @@ function abandonment(recorder: Recorder, ends: ReadonlyMap<OpenCall, CallEnd>, t
 function unrequested(recorder: Recorder, { call_id, status, result, request }: CallResult): Recording {
   const call = { call_id, ...(request ?? { tool: "unknown", args: "" }) };
   const preflight = preflightFor(recorder, call);
-  const reason = `a ${call.tool} call was not seen before it ran, so it was not judged and no change is laid to it`;
+  const reason = `a ${call.tool} call was not seen before it ran, so it was not judged and no change is attributed to it`;
   const drafts: Draft[] = [
     { type: "tool.requested", data: requested(call, preflight, false).data },
     returned(recorder, call_id, status, withholdResult(result, !request || preflight.sensitive)),

@@ -1,6 +1,5 @@
 import { distinctLines } from "../base/lines.js";
-import { databasePathOf } from "../base/sqlite.js";
-import { lstatInside } from "../capture/restore.js";
+import { isSidecar } from "../capture/sidecar.js";
 import type { Draft } from "../events/catalog.js";
 import type { EventOf } from "../events/envelope.js";
 import { type PathState, sameContent } from "../events/workspace.js";
@@ -109,16 +108,14 @@ function suspectsAmong(root: string, mutations: readonly RecordedMutation[]): Re
       before.kind === "absent" && after.kind === "file" ? after.hash : [],
     ),
   );
-  // SQLite removes these files whenever it closes a database.
-  const isSidecar = (path: string): boolean =>
-    databasePathOf(path) !== path && lstatInside(root, databasePathOf(path))?.isFile() === true;
+  // SQLite removes its logs whenever it closes a database.
   return mutations
     .filter((mutation) => byTheRun(mutation) && mutation.decision.rule !== REMOVED_WORKTREE_RULE)
     .filter(
       ({ before, after }) =>
         before.kind === "file" && !sameContent(before, after) && !copies.has(before.hash),
     )
-    .filter(({ path }) => !moved.has(path) && !isSidecar(path));
+    .filter(({ path }) => !moved.has(path) && !isSidecar(root, path));
 }
 
 /** True for most edits, and found without reading either version through. */

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { distinctLines } from "../base/lines.js";
-import { databasePathOf } from "../base/sqlite.js";
-import { changeListSchema, readList } from "../capture/outside-list.js";
+import { changeListSchema, FILESYSTEM_ROOT, readList } from "../capture/outside-list.js";
+import { isSidecar } from "../capture/sidecar.js";
 import type { Draft } from "../events/catalog.js";
 import { mutationsIn } from "../events/content-references.js";
 import { type Mutation, type PathState, sameContent } from "../events/workspace.js";
@@ -32,8 +31,7 @@ export function destroyedAmong(
   };
   const suspects = mutations.filter((mutation) => {
     const { path, before, after } = mutation;
-    const isBookkeeping =
-      after.kind === "absent" && databasePathOf(path) !== path && existsSync(`/${databasePathOf(path)}`);
+    const isBookkeeping = after.kind === "absent" && isSidecar(FILESYSTEM_ROOT, path);
     return (
       before.kind === "file" &&
       !sameContent(before, after) &&

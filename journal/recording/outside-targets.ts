@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { ancestorsOf, comparePaths } from "../base/paths.js";
 import { databasePathOf } from "../base/sqlite.js";
-import type { OutsideTarget } from "../capture/outside-list.js";
+import { FILESYSTEM_ROOT, type OutsideTarget } from "../capture/outside-list.js";
+import { isSidecar } from "../capture/sidecar.js";
 import {
   resolvePath,
   type SimpleCommand,
@@ -35,9 +36,8 @@ export function writeTargets(cwd: string, effects: ToolEffects): OutsideTarget[]
 /** Each target once, widened to the folders that the call must make for it, and to the whole of a database. */
 export function outermost(targets: readonly OutsideTarget[]): OutsideTarget[] {
   const widened = targets.map(({ path, removes }) => {
-    const database = databasePathOf(path);
     const missing = ancestorsOf(path).find((folder) => !existsSync(`/${folder}`));
-    return { path: missing ?? (existsSync(`/${database}`) ? database : path), removes };
+    return { path: missing ?? (isSidecar(FILESYSTEM_ROOT, path) ? databasePathOf(path) : path), removes };
   });
   const kept = new Map<string, boolean>();
   for (const { path, removes } of widened.sort((a, b) => comparePaths(a.path, b.path))) {

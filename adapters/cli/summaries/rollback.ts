@@ -2,6 +2,7 @@ import { groupBy } from "../../../journal/base/groups.js";
 import { escapeLine, type Paint } from "../../../journal/base/text.js";
 import type { Conflict } from "../../../journal/events/rollback.js";
 import type { RollbackResult } from "../../../journal/rollback/result.js";
+import { capped } from "./capped.js";
 import { crowdName, inCrowds } from "./crowds.js";
 
 const SHOWN_PATHS = 30;
@@ -17,7 +18,11 @@ export function rollbackLines(result: RollbackResult, paint: Paint): string[] {
     `Conflicts: ${conflicts.length}`,
     ...conflictLines(conflicts, paint),
     `Skipped: ${skipped.length}`,
-    ...capped(skipped.map((path) => paint("dim", `  ${tense("kept", dry_run)} ${escapeLine(path)}`))),
+    ...capped(
+      skipped.map((path) => paint("dim", `  ${tense("kept", dry_run)} ${escapeLine(path)}`)),
+      SHOWN_PATHS,
+      "--json lists",
+    ),
     ...noteLines(result),
   ];
 }
@@ -51,7 +56,7 @@ function actionLines(
     const lines = inCrowds(chosen, dry_run ? chosen.length : most, ({ action }) => action).map(
       (crowd) => `  ${paint("green", tense(crowd.items[0].action, dry_run))} ${escapeLine(crowdName(crowd))}`,
     );
-    return dry_run ? lines : capped(lines);
+    return dry_run ? lines : capped(lines, SHOWN_PATHS, "--json lists");
   };
   const heading = paint("yellow", "Uncertain, since you may have made these changes yourself:");
   return [...linesOf(false), ...(doubtful.size > 0 ? [heading, ...linesOf(true)] : [])];
@@ -69,7 +74,11 @@ function conflictLines(conflicts: readonly Conflict[], paint: Paint): string[] {
       ? paths.map((path) => `  ${path}: ${escapeLine(reason)}`)
       : [
           `  For each of these ${paths.length}, ${escapeLine(reason)}:`,
-          ...capped(paths.map((path) => `    ${path}`)),
+          ...capped(
+            paths.map((path) => `    ${path}`),
+            SHOWN_PATHS,
+            "--json lists",
+          ),
         ];
   });
 }
@@ -83,9 +92,4 @@ export function takeBackLines(result: RollbackResult, paint: Paint, flags: strin
   if (result.dry_run || result.actions.length === 0) return [];
   const command = result.redo ? `rollback ${result.rollback_id} --all` : "redo";
   return ["", `To take this back: ${paint("cyan", `agentdiff ${command}${flags}`)}`];
-}
-
-function capped(lines: string[]): string[] {
-  const rest = lines.length - SHOWN_PATHS;
-  return rest > 1 ? [...lines.slice(0, SHOWN_PATHS), `  ... and ${rest} more, which --json lists`] : lines;
 }

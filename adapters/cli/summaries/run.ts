@@ -8,6 +8,7 @@ import { type Change, isRoutine } from "../../../journal/run/changes.js";
 import { recoveryOf } from "../../../journal/run/recovery.js";
 import type { RunResult, RunStatus } from "../../../journal/run/result.js";
 import { findingsOf, remarksOn } from "../../../projections/report/findings.js";
+import { capped, moreLine } from "./capped.js";
 import { crowdName, inCrowds } from "./crowds.js";
 
 export const ACTION_STYLES: Record<Action, Style> = { allow: "green", review: "yellow", deny: "red" };
@@ -87,7 +88,7 @@ export function changeLines(
         paint,
       ),
     ),
-    ...(hidden > 0 ? [`  ... and ${hidden} more, which ${lister}`] : []),
+    ...(hidden > 0 ? [moreLine(hidden, lister)] : []),
     ...(ignored > 0 ? [paint("dim", `  ${counted(ignored, "ignored file")}`)] : []),
   ];
 }
@@ -127,14 +128,9 @@ export function findingLines(result: RunResult, paint: Paint, most = Number.POSI
         ([item, { length }]) => `  ${escapeLine(item)}${length > 1 ? ` (${length} times)` : ""}`,
       ),
       most,
+      "inspect lists",
     ),
   ]);
-}
-
-function capped(lines: string[], most: number): string[] {
-  return lines.length <= most + 1
-    ? lines
-    : [...lines.slice(0, most), `  ... and ${lines.length - most} more, which inspect lists`];
 }
 
 function headline({ status, runtime, command_decision, execution_error }: RunResult): string {

@@ -2,6 +2,7 @@ import { shellQuote } from "../../../journal/base/shell-quote.js";
 import { escapeLine, type Paint } from "../../../journal/base/text.js";
 import { counted } from "../../../journal/base/units.js";
 import type { ProjectStatus, PromptStatus } from "../../library/runs/status.js";
+import { moreLine } from "./capped.js";
 import { shortId } from "./prompt.js";
 import { ago, lineCounts, promptLines } from "./status-prompt.js";
 
@@ -60,10 +61,7 @@ function lossLines({ losses }: ProjectStatus, paint: Paint, flags: string): stri
     const line = `  ${escapeLine(`${subject}: ${what}`)} ${paint("dim", `(prompt ${prompt})`)}`;
     return shown[at + 1]?.how === how ? [line] : [line, `    ${remedy}`];
   });
-  const rest =
-    losses.length > shown.length
-      ? [`  ... and ${losses.length - shown.length} more, which --json lists`]
-      : [];
+  const rest = losses.length > shown.length ? [moreLine(losses.length - shown.length, "--json lists")] : [];
   return losses.length > 0 ? ["", paint("red", "Lost:"), ...lines, ...rest] : [];
 }
 

@@ -68,7 +68,7 @@ export function diffRun(project: Project, reference: string, options: DiffOption
   }));
   const notes = uncaptured(run, isLive(store, run.id));
   if (step !== undefined && !foldTranscript(run.transcript).calls[step - 1]?.bracketed)
-    notes.push(`the tree was not captured around step ${step}, so no change is laid to it`);
+    notes.push(`the tree was not captured around step ${step}, so no change is attributed to it`);
   return { run_id: run.id, files, notes };
 }
 

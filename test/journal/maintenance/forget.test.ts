@@ -14,6 +14,7 @@ import {
   replayStore,
   rollback,
   searchMemory,
+  storeStatus,
   verify,
 } from "../../../adapters/index.js";
 import { openProject } from "../../../adapters/system/open-project.js";
@@ -68,6 +69,8 @@ test("no byte of the store holds a forgotten run's text, and the other runs are 
   });
   expect([made.holders(PLANTED), made.issues(), made.runIds()]).toEqual([[], [], [later, earlier]]);
   expect([earlier, later].map((id) => inspectRun(project, id))).toEqual(kept);
+  expect(storeStatus(project).events).toBe([...store.journal.everyRecord()].length);
+  store.release();
   expect(() => inspectRun(project, run)).toThrow(/store forget/);
   expect(store.entry("run.forgotten", run)?.data.run).toBe(run);
   expect(store.database.get("views", tableKey(EMBEDDINGS, "model", later))?.toString()).toBe("vector");

@@ -11,6 +11,8 @@ const HOME = {
   ".apprc": "colour = vermilion\n",
   "notes/diary.txt": "quince marmalade\n",
   "notes/old/plan.txt": "plan\n",
+  "notes-journal/may.txt": "rain\n",
+  "notes/old-journal": "snow\n",
   ".cache/tool/entry": "cached\n",
   ".claude/plans/plan.md": "a plan\n",
 };
@@ -38,6 +40,7 @@ async function play(project, ...lines) {
 test.each([
   [["echo x > ~/.apprc"], ["~/.apprc"]],
   [['rm -rf "$HOME/notes"'], ["~/notes"]],
+  [["rm -r ~/notes-journal ~/notes/old-journal"], ["~/notes-journal", "~/notes/old-journal"]],
   [["cd ~ && rm notes/*.txt"], ["~/notes/diary.txt"]],
   [["rm ~/notes/*/plan.txt"], ["~/notes"]],
   [["find ~/notes -name '*.txt' -delete"], ["~/notes"]],
