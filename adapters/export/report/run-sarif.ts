@@ -9,8 +9,6 @@ import type { Inspection } from "../../library/runs/inspect.js";
 import { OWASP, type SarifFinding, type SarifLevel, type SarifRule, sarifLog } from "./sarif.js";
 
 const { excessiveAgency, toolMisuse, codeExecution } = OWASP;
-/** Code scanning refuses a run with more results. */
-const MOST_RESULTS = 25_000;
 
 function rule(id: string, level: SarifLevel, description: string, ...owasp: string[]): SarifRule {
   return { id, level, description, tags: owasp.length > 0 ? ["security", ...owasp] : [] };
@@ -50,16 +48,12 @@ const RULES = {
  */
 export function runSarif({ result, metadata, integrity }: Inspection, prefix = ""): object {
   const all = [...runFindings(result, metadata.policy_path ?? "agentdiff.yaml"), ...changeFindings(result)];
-  const faults = faultsOf(integrity);
-  const findings = all
-    .slice(0, MOST_RESULTS)
-    .map((finding) => ({ ...finding, path: posix.join(prefix, finding.path) }));
-  const cut = all.length > MOST_RESULTS ? [`${all.length - MOST_RESULTS} more results are left out`] : [];
+  const findings = all.map((finding) => ({ ...finding, path: posix.join(prefix, finding.path) }));
   return sarifLog({
     tool: "agentdiff",
     rules: Object.values(RULES),
     findings,
-    warnings: [...faults, ...cut],
+    warnings: faultsOf(integrity),
   });
 }
 

@@ -6,6 +6,9 @@ import { PRODUCT_VERSION } from "../../../journal/base/version.js";
 
 export type SarifLevel = "error" | "warning" | "note";
 
+/** Code scanning refuses a run with more results. */
+const MOST_RESULTS = 25_000;
+
 /** Tags for rules. The mapping is a heuristic, and no claim to cover an item. */
 export const OWASP = {
   excessiveAgency: "OWASP LLM06 Excessive Agency",
@@ -41,24 +44,44 @@ export interface SarifReport {
 
 /** A SARIF 2.1.0 log with one run. */
 export function sarifLog({ tool, rules, findings, warnings = [] }: SarifReport): object {
-  const notifications = warnings.map((warning) => ({ level: "warning", message: messageOf(warning) }));
+  const excess = findings.length - MOST_RESULTS;
+  const kept =
+    excess > 0 ? findings.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, MOST_RESULTS) : findings;
+  const notifications = [...warnings, ...(excess > 0 ? [`${excess} more results are left out`] : [])].map(
+    (warning) => ({ level: "warning", message: messageOf(warning) }),
+  );
+  const seen = new Map<string, number>();
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
     runs: [
       {
-        tool: { driver: { name: tool, version: PRODUCT_VERSION, rules: rules.map(describeRule) } },
+        tool: {
+          driver: {
+            name: tool,
+            version: PRODUCT_VERSION,
+            rules: rules.map((rule) => describeRule(tool, rule)),
+          },
+        },
         invocations: [{ executionSuccessful: true, toolExecutionNotifications: notifications }],
-        results: findings.map((finding) => resultOf(finding, rules.indexOf(finding.rule))),
+        results: kept.map((finding) => resultOf(finding, rules.indexOf(finding.rule), seen)),
       },
     ],
   };
 }
 
-function describeRule({ id, description, level, tags = [] }: SarifRule): object {
+function rankOf({ rule }: SarifFinding): number {
+  return ["error", "warning", "note"].indexOf(rule.level);
+}
+
+function describeRule(tool: string, { id, description, level, tags = [] }: SarifRule): object {
   return {
     id,
     shortDescription: { text: description },
+    fullDescription: { text: description },
+    help: {
+      text: `${description} Run ${tool === "rundiff" ? "rundiff" : "agentdiff inspect"} without --sarif to see it in context.`,
+    },
     defaultConfiguration: { level },
     properties: { tags },
   };
@@ -67,7 +90,11 @@ function describeRule({ id, description, level, tags = [] }: SarifRule): object 
 function resultOf(
   { rule, message, path, identity = message, properties }: SarifFinding,
   ruleIndex: number,
+  seen: Map<string, number>,
 ): object {
+  const fingerprint = hash("sha256", `${rule.id}\0${path}\0${identity}`);
+  const occurrence = (seen.get(fingerprint) ?? 0) + 1;
+  seen.set(fingerprint, occurrence);
   return {
     ruleId: rule.id,
     ruleIndex,
@@ -75,7 +102,11 @@ function resultOf(
     message: messageOf(message),
     // Code scanning shows a result only if it has a line.
     locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(path) }, region: { startLine: 1 } } }],
-    partialFingerprints: { "finding/v1": hash("sha256", `${rule.id}\0${path}\0${identity}`) },
+    // GitHub reads only the second. Left to itself it would hash the line, which all findings in a file share.
+    partialFingerprints: {
+      "finding/v1": fingerprint,
+      primaryLocationLineHash: `${fingerprint.slice(0, 16)}:${occurrence}`,
+    },
     properties,
   };
 }
