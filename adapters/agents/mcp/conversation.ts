@@ -16,13 +16,22 @@ type ToolOutcome = Pick<CallResult, "status" | "result">;
 interface PendingRequest {
   id: unknown;
   call_id?: string;
+  /** The tool's name and arguments, by which a call is known when the client resumes it. */
+  call?: unknown;
 }
 
-const paramsSchema = z.object({ name: z.string().catch(""), arguments: anything, requestId: anything });
+const paramsSchema = z.object({
+  name: z.string().catch(""),
+  arguments: anything,
+  requestId: anything,
+  inputResponses: anything,
+  requestState: anything,
+});
 const resultSchema = z.object({
   tools: z.array(z.unknown()).catch([]),
   content: z.array(z.unknown()).min(1).optional().catch(undefined),
   isError: anything,
+  resultType: anything,
 });
 
 /** Follows the messages between an MCP client and its server, and judges and records the tool calls. */
@@ -31,6 +40,8 @@ export class ProxyConversation {
   readonly #hook: McpHook;
   readonly #report: (problem: string) => void;
   readonly #pending: PendingRequest[] = [];
+  /** Calls whose result was `input_required`. The client sends each again, with the input and a new id. */
+  readonly #suspended: PendingRequest[] = [];
   /** Request ids are reused, and several proxies may record into one run. */
   readonly #tag = randomBytes(3).toString("hex");
   #calls = 0;
@@ -69,14 +80,22 @@ export class ProxyConversation {
       if (message.method === "notifications/tools/list_changed") this.#hook.forget();
       // The server numbers its own requests, so their ids say nothing about the client's.
       const request = "method" in message ? undefined : this.#take(message.id);
-      if (request?.call_id) await this.#answer(request, outcomeOf(message));
-      else if (request) this.#hook.learn(resultSchema.safeParse(message.result).data?.tools ?? []);
+      if (!request) continue;
+      const result = resultSchema.safeParse(message.result).data;
+      if (!request.call_id) this.#hook.learn(result?.tools ?? []);
+      else if (result?.resultType === "input_required") this.#suspended.push(request);
+      else await this.#answer(request, outcomeOf(message));
     }
   }
 
   /** Fails the calls that the server will never answer. */
   async serverGone(result: string): Promise<void> {
     for (const request of this.#pending.splice(0)) await this.#answer(request, { status: "error", result });
+    for (const request of this.#suspended.splice(0))
+      await this.#answer(request, {
+        status: "abandoned",
+        result: "The server asked for input that never came.",
+      });
   }
 
   async #refusalFor(message: JsonObject): Promise<string | undefined> {
@@ -86,7 +105,7 @@ export class ProxyConversation {
       const outcome = { status: "abandoned", result: "The client cancelled the call." } as const;
       await this.#answer(this.#take(params?.requestId), outcome);
     }
-    if (message.method !== "tools/call") return undefined;
+    if (message.method !== "tools/call" || this.#resumes(message, params)) return undefined;
     try {
       return await this.#request(message, params?.name ?? "", params?.arguments);
     } catch (error) {
@@ -96,12 +115,23 @@ export class ProxyConversation {
     }
   }
 
+  /** Only the very call that was judged goes on without a new verdict. */
+  #resumes(message: JsonObject, params: z.infer<typeof paramsSchema> | undefined): boolean {
+    if (!("id" in message) || (params?.inputResponses ?? params?.requestState) === undefined) return false;
+    const at = this.#suspended.findIndex(({ call }) =>
+      isDeepStrictEqual(call, [params?.name, params?.arguments]),
+    );
+    const [request] = at < 0 ? [] : this.#suspended.splice(at, 1);
+    if (request) this.#pending.push({ ...request, id: message.id });
+    return request !== undefined;
+  }
+
   async #request(message: JsonObject, tool: string, args: unknown): Promise<string | undefined> {
     const call_id = `${this.#tag}-${++this.#calls}`;
     const call = { call_id, tool, args: argumentsText(args) ?? "", ...this.#hook.contextOf(tool) };
     const refusal = await this.#session.request(call, this.#hook.enforcementOf(tool, args));
     if (refusal) return refusalWithAdvice(refusal);
-    if ("id" in message) this.#pending.push({ id: message.id, call_id });
+    if ("id" in message) this.#pending.push({ id: message.id, call_id, call: [tool, args] });
     else await this.#answer({ id: null, call_id }, { status: "abandoned", result: "The call had no id." });
     return undefined;
   }
