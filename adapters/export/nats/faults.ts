@@ -13,6 +13,8 @@ export const CODE = {
   subjectTaken: 10_071,
   notClustered: 10_074,
   notEnabled: 10_076,
+  storeFailed: 10_077,
+  maxBytesRequired: 10_113,
   offline: 10_118,
   subjectPending: 10_164,
 } as const;
@@ -68,6 +70,11 @@ export function requestFailure(server: string, error: unknown): JournalError {
     return fail(
       "has too few nodes, or too little room, for the stream's replicas",
       "Start more nodes, or ask for fewer with --replicas.",
+    );
+  if (code === CODE.storeFailed)
+    return fail(
+      "has no room for the run",
+      'Raise the limit with "nats stream edit --max-bytes", and push again.',
     );
   if (isForbidden(error)) return fail("denied a request", "Grant the subjects that docs/team.md lists.");
   return isTransient(error)

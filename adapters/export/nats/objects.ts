@@ -4,6 +4,7 @@ import { Objm } from "@nats-io/obj";
 import { errnoOf, JournalError } from "../../../journal/base/errors.js";
 import type { Connection } from "./connection.js";
 import { CODE } from "./faults.js";
+import { withLimitIfRequired } from "./size-limit.js";
 import { ignoreErrorCode } from "./stream.js";
 
 /** The object store's bucket for the capsules that are too large for a message. */
@@ -20,7 +21,9 @@ export class Bucket {
   async ensure(replicas: number): Promise<void> {
     const { withRetry, client } = this.#connection;
     await withRetry(() =>
-      new Objm(client).create(this.#name, { replicas }).catch(ignoreErrorCode(CODE.nameInUse)),
+      withLimitIfRequired(this.#connection, replicas, (limit) =>
+        new Objm(client).create(this.#name, { replicas, ...limit }),
+      ).catch(ignoreErrorCode(CODE.nameInUse)),
     );
   }
 

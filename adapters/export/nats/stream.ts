@@ -7,6 +7,7 @@ import {
 } from "@nats-io/jetstream";
 import type { Connection } from "./connection.js";
 import { CODE, codeOf } from "./faults.js";
+import { withLimitIfRequired } from "./size-limit.js";
 
 /** Undefined if there is no such stream. */
 export function describeStream(
@@ -18,11 +19,12 @@ export function describeStream(
 
 /** Whoever loses a race to create the stream uses the winner's. */
 export function createStream(
-  { withRetry, manager }: Connection,
+  connection: Connection,
   name: string,
   subjects: string,
   replicas: number,
 ): Promise<StreamInfo> {
+  const { withRetry, manager } = connection;
   const config = {
     name,
     description: "Sealed AgentDiff runs",
@@ -37,8 +39,9 @@ export function createStream(
   };
   return withRetry(
     async () =>
-      (await manager.streams.add(config).catch(ignoreErrorCode(CODE.nameInUse))) ??
-      manager.streams.info(name),
+      (await withLimitIfRequired(connection, replicas, (limit) =>
+        manager.streams.add({ ...config, ...limit }),
+      ).catch(ignoreErrorCode(CODE.nameInUse))) ?? manager.streams.info(name),
   );
 }
 

@@ -306,3 +306,21 @@ test("a credentials file and a JetStream domain reach a server that an operator 
   vi.stubEnv("NATS_CREDS", fileOf("no credentials"));
   await expect(pullRuns(a, { context: "hub", project: "p" })).rejects.toThrow("credentials file");
 });
+
+test("an account that demands a size limit gets one, and a full stream says how to raise it", async () => {
+  const { url } = await startServer(`no_auth_user: u
+    accounts { A { jetstream { max_bytes_required: true, max_file: 16MB }, users: [{ user: u, password: p }] } }`);
+  const [project, team] = [newProject(), { server: url, project: "limited" }];
+  const ids = sealRuns(project, 2);
+  expect((await pushRuns(project, team)).pushed).toEqual(ids);
+  expect(idsOf(await pullRuns(newProject(), team))).toEqual(ids);
+  await administer(url, async (manager) => {
+    const { config, state } = await manager.streams.info("AGENTDIFF_limited");
+    expect(config.max_bytes).toBe(2 * 1024 ** 2);
+    await manager.streams.update("AGENTDIFF_limited", { max_bytes: state.bytes + 1 });
+  });
+  sealRuns(project, 1);
+  await expect(pushRuns(project, team)).rejects.toMatchObject({
+    hint: expect.stringContaining("--max-bytes"),
+  });
+});
