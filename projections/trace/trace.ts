@@ -7,6 +7,7 @@ import { foldRun } from "../../journal/run/run.js";
 import { foldTranscript } from "../../journal/run/transcript.js";
 import { countByVerdict } from "../report/headline.js";
 import { TraceContent } from "./content.js";
+import { providerName } from "./provider.js";
 import { type Attributes, clockOf, spanId, type Trace, type TraceSpan, traceId } from "./span.js";
 import { spanEvents } from "./span-events.js";
 import { lossesByStep, type TraceContext, usageAttributes, workSpans } from "./work-spans.js";
@@ -37,6 +38,8 @@ function rootSpan({ run, events, content, timeOf }: TraceContext): TraceSpan {
   const { usage, prompt, answer } = foldTranscript(run.transcript);
   // An import names a transcript's format, and not an agent.
   const agent = kind === "import" ? undefined : (integration ?? (command?.[0] && baseName(command[0])));
+  const model = events.filter((event) => event.type === "message.recorded").find(({ data }) => data.model)
+    ?.data.model;
   const isAgent = kind === "command" || kind === "session" || kind === "import";
   const verdicts = events.flatMap((event) =>
     event.type === "verdict.reached" && event.data.decision.phase === "preflight" && !event.data.call_id
@@ -53,7 +56,11 @@ function rootSpan({ run, events, content, timeOf }: TraceContext): TraceSpan {
     end: timeOf(events.length - 1),
     error: run.finished?.execution === "ok" ? undefined : run.finished?.execution,
     attributes: {
-      ...(isAgent && { "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": agent }),
+      ...(isAgent && {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.agent.name": agent,
+        "gen_ai.provider.name": providerName(model, agent),
+      }),
       "gen_ai.conversation.id": session,
       ...usageAttributes(usage),
       "gen_ai.input.messages": content.messages(() =>

@@ -5,6 +5,7 @@ import type { RecordedMutation, Run } from "../../journal/run/run.js";
 import type { Call } from "../../journal/run/transcript.js";
 import { type TimelineEvent, timelineOf } from "../runs/timeline.js";
 import type { TraceContent } from "./content.js";
+import { providerName } from "./provider.js";
 import { type Attributes, type Instant, spanId, type TraceSpan } from "./span.js";
 import { type PreflightVerdict, spanEvents } from "./span-events.js";
 
@@ -89,7 +90,7 @@ function chatSpan(
   { index, data }: Message,
   prompts: Message[],
   calls: Call[],
-  { content, timeOf }: TraceContext,
+  { run, content, timeOf }: TraceContext,
 ): SpanBody {
   const requests = (): object[] =>
     calls.map(({ call_id, tool, args }) => ({
@@ -106,6 +107,7 @@ function chatSpan(
     error: undefined,
     attributes: {
       "gen_ai.operation.name": "chat",
+      "gen_ai.provider.name": providerName(data.model, run.started.integration),
       "gen_ai.request.model": data.model,
       "gen_ai.response.model": data.model,
       ...usageAttributes(data.usage),

@@ -9,6 +9,7 @@ import { afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { exportTrace, importTranscript, readEvents } from "../../../../adapters/index.js";
 import { readTranscript } from "../../../../adapters/transcripts/read.js";
 import { foldTranscript, isTranscriptEvent } from "../../../../journal/run/transcript.js";
+import { providerName } from "../../../../projections/trace/provider.js";
 import { clockOf } from "../../../../projections/trace/span.js";
 import { makeRepository } from "../../../support/git.js";
 import { AGENTDIFF, REPOSITORY, tempDir } from "../../../support/project.js";
@@ -107,6 +108,7 @@ test("a run is one trace with its verdicts, changes and times, and without conte
   expect(new Set(spans.slice(0, -1).map(({ parentSpanId }) => parentSpanId))).toEqual(new Set([root.spanId]));
   expect(attributesOf(root)).toMatchObject({
     "agentdiff.run.status": "denied",
+    "gen_ai.provider.name": "unknown",
     "agentdiff.blast_radius.score": 77,
     "gen_ai.usage.input_tokens": 18_420,
   });
@@ -251,4 +253,15 @@ test("time in a trace never stands still or runs backwards", () => {
     [2, 500_002_000],
     [3, 0],
   ]);
+});
+
+test.each([
+  ["claude-opus-5-6", "sdk", "anthropic"],
+  ["us.anthropic.claude-opus-5-6-v1:0", "claude", "aws.bedrock"],
+  ["gpt-5.5", "cursor", "openai"],
+  ["gpt-oss:20b", "ollama-api", "ollama"],
+  ["qwen3", "codex", "unknown"],
+  [undefined, "gemini", "gcp.gemini"],
+])("the provider of %s under %s is %s", (model, integration, provider) => {
+  expect(providerName(model, integration)).toBe(provider);
 });
