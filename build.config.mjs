@@ -35,17 +35,29 @@ const external = Object.keys({ ...dependencies, ...peerDependencies }).filter(
 // installed packages, whose versions package.json therefore pins exactly.
 const folderOf = (name) =>
   `require.resolve.paths("${name}").map((folder) => folder + "/${name}").find(require("node:fs").existsSync)`;
-const loadLmdb = `(() => {
-  try { return loadNAPI(${folderOf("lmdb")}); } catch (cause) {
-    const platform = process.platform + "-" + process.arch;
-    throw new Error("The package @lmdb/lmdb-" + platform + " is missing or does not load. Install again on this machine, without --omit=optional", { cause });
-  }
-})()`;
+// They load when one of these exports is first read. `require("lmdb")` would give its CommonJS build.
+const NATIVE = {
+  lmdb: { entry: "./node_modules/lmdb/node-index.js", exports: ["open"] },
+  "fs-native-extensions": {
+    entry: "./node_modules/fs-native-extensions",
+    exports: ["tryLock", "waitForLockSync"],
+  },
+};
+function lazyModule(name) {
+  const { entry, exports } = NATIVE[name];
+  return `const load = require("./adapters/cli/native.ts").onFirstUse("${name}", () => require("${entry}"));
+    module.exports = { ${exports.map((key) => `get ${key}() { return load().${key}; }`)} };`;
+}
 const nativeBinaries = {
   name: "native-binaries",
-  setup({ onLoad }) {
+  setup({ onLoad, onResolve }) {
+    onResolve({ filter: /^(lmdb|fs-native-extensions)$/ }, ({ path }) => ({ path, namespace: "native" }));
+    onLoad({ filter: /./, namespace: "native" }, ({ path }) => ({
+      contents: lazyModule(path),
+      resolveDir: ".",
+    }));
     onLoad({ filter: /\/lmdb\/native\.js$/ }, ({ path }) => ({
-      contents: replaceOnce(readFileSync(path, "utf8"), "loadNAPI(dirName)", loadLmdb),
+      contents: replaceOnce(readFileSync(path, "utf8"), "loadNAPI(dirName)", `loadNAPI(${folderOf("lmdb")})`),
     }));
     onLoad({ filter: /\/fs-native-extensions\/binding\.js$/ }, () => ({
       contents: `const binary = [${folderOf("fs-native-extensions")}, "prebuilds", process.platform + "-" + process.arch];
@@ -108,11 +120,17 @@ async function buildProgram(name) {
   return Object.keys(metafile.inputs);
 }
 
-/** The views and the server, which the programs and the library load on demand, by the "imports" of package.json. */
+/** What the programs and the library load on demand, by the "imports" of package.json. Users install none of its packages. */
 async function buildShared() {
   const { metafile } = await build({
     ...common,
-    entryPoints: { views: "adapters/export/report/html/index.tsx", http: "adapters/web/http.ts" },
+    entryPoints: {
+      views: "adapters/export/report/html/index.tsx",
+      http: "adapters/web/http.ts",
+      "mcp-sdk": "adapters/agents/mcp/server-sdk.ts",
+      "otlp-sdk": "adapters/export/otlp/sdk.ts",
+    },
+    mainFields: ["module", "main"],
     metafile: true,
     minify: true,
     lineLimit: 200,

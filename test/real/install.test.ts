@@ -201,9 +201,9 @@ describe("a strict TypeScript project", () => {
   test("is told what to do when lmdb's binary, an optional package, was left out", () => {
     const binaries = join(consumer, "node_modules/@lmdb");
     renameSync(binaries, `${binaries}-away`);
-    const said = shell("node_modules/.bin/agentdiff runs --root work 2>&1 || echo exit $?", consumer);
+    const said = shell("node_modules/.bin/agentdiff run --root work -- true 2>&1 || echo exit $?", consumer);
     renameSync(`${binaries}-away`, binaries);
-    expect(said).toMatch(/^agentdiff: .*--omit=optional.*\nexit 1$/);
+    expect(said).toMatch(/^agentdiff: .*lmdb.*--omit=optional.*\nexit 1$/s);
   });
 
   test("compiles and runs an agent once LangChain is there", () => {

@@ -1,5 +1,5 @@
-import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { createRequire } from "node:module";
+import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { JournalError, messageOf } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
@@ -8,6 +8,9 @@ import { redactJsonText } from "../../../journal/secrets/redact.js";
 import { PACK_DEFAULTS, SEARCH_LIMIT } from "../../library/memory/defaults.js";
 import { packContext } from "../../library/memory/pack.js";
 import { blameTool, diffTool, inspectTool, searchTool } from "./memory-tools.js";
+import type * as Sdk from "./server-sdk.js";
+
+const { McpServer, serveStdio }: typeof Sdk = createRequire(import.meta.url)("#mcp-sdk");
 
 const LONGEST_RESULT = 80_000;
 const LARGEST_BUDGET = 16_000;
@@ -26,7 +29,7 @@ export function serveMemory(project: Project, onerror: (error: Error) => void): 
   serveStdio(() => memoryServer(project), { onerror });
 }
 
-function memoryServer(project: Project): McpServer {
+function memoryServer(project: Project): Sdk.McpServer {
   const server = new McpServer(
     { name: "agentdiff", version: PRODUCT_VERSION },
     { instructions: INSTRUCTIONS },

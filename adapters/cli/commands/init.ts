@@ -2,11 +2,13 @@ import { homedir } from "node:os";
 import { relative } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { JournalError } from "../../../journal/base/errors.js";
+import { storeHome } from "../../../journal/base/location.js";
 import { isWithin } from "../../../journal/base/paths.js";
 import { escapeLine } from "../../../journal/base/text.js";
 import { findRoot } from "../../../journal/capture/root.js";
 import { refuseHomeOrFilesystemRoot } from "../../../journal/capture/size-limits.js";
 import { AGENT_NAMES, AGENTS, type Agent, isAgent } from "../../../journal/recording/agents.js";
+import { networkFilesystemWarning } from "../../../journal/storage/network-filesystem.js";
 import type { HookInstallation } from "../../agents/hooks/install.js";
 import { findAgents, setUpHooks } from "../../agents/hooks/set-up.js";
 import { type PolicySetUp, setUpPolicy } from "../../system/policy-file/set-up.js";
@@ -59,6 +61,8 @@ async function init(flags: InitFlags): Promise<void> {
     notes:
       flags.hooks && agents.length === 0 ? [none] : outcomes.filter((outcome) => typeof outcome === "string"),
   };
+  const warning = networkFilesystemWarning(storeHome(flags.store));
+  if (warning) result.notes.push(warning);
   present(flags, result, (done) => summarize(done).map(escapeLine));
 }
 

@@ -12,6 +12,7 @@ import { openProject } from "../../system/open-project.js";
 import { loadPolicy } from "../../system/policy-file/load.js";
 import { describeDaemon } from "../summaries/daemon.js";
 import { attempt, type Check } from "./check.js";
+import { checkDatabase } from "./database.js";
 import { checkHooks } from "./hooks.js";
 import { runtimeChecks } from "./runtime.js";
 
@@ -56,6 +57,7 @@ export async function diagnose(project: Project): Promise<Diagnosis> {
       state: "yes",
       detail: `${PRODUCT_VERSION}, on Node ${process.versions.node} (${process.platform})`,
     },
+    await checkDatabase(project),
     ...checkHooks(project),
     await checkRecorder(project),
   ];

@@ -1,16 +1,12 @@
+import { createRequire } from "node:module";
 import { SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
-import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
-import {
-  detectResources,
-  envDetector,
-  type Resource,
-  resourceFromAttributes,
-} from "@opentelemetry/resources";
+import type { Resource } from "@opentelemetry/resources";
 import { PRODUCT_VERSION } from "../../../journal/base/version.js";
 import type { Attributes, Trace, TraceSpan } from "../../../projections/trace/span.js";
 import { captureHttpResponses, checkReply } from "./replies.js";
+import type * as Sdk from "./sdk.js";
 
-type ReadableSpan = Parameters<OTLPTraceExporter["export"]>[0][number];
+type ReadableSpan = Parameters<Sdk.OTLPTraceExporter["export"]>[0][number];
 
 const NAME = "agentdiff-journal";
 const BATCH_SPANS = 512;
@@ -18,6 +14,8 @@ const BATCH_CHARACTERS = 1024 * 1024;
 
 /** Sends a trace in batches, and returns what the collector remarked. The exporter reads the OTEL_* settings. */
 export async function sendTrace(trace: Trace, url: URL): Promise<string[]> {
+  const { OTLPTraceExporter, detectResources, envDetector, resourceFromAttributes }: typeof Sdk =
+    createRequire(import.meta.url)("#otlp-sdk");
   const userAgent = `${NAME}/${PRODUCT_VERSION}`;
   const exporter = new OTLPTraceExporter({ url: url.href, userAgent });
   const resource = resourceFromAttributes({ "service.name": "agentdiff" }).merge(

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { tryLock } from "fs-native-extensions";
 import { open, type RootDatabase, type Database as Table } from "lmdb";
 import { withLock } from "../../base/lock.js";
 import type { TableName } from "./tables.js";
@@ -41,6 +42,11 @@ export function reconnect(directory: string): Connection | undefined {
   if (renew(directory, spare)) return spare;
   disconnect(directory, spare);
   return undefined;
+}
+
+/** The programs load the native packages on first use. This is such a use, which throws if one does not load. */
+export function loadDatabaseLibrary(): unknown {
+  return [open, tryLock];
 }
 
 /** Needs the commit lock. */
