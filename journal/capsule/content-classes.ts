@@ -44,6 +44,7 @@ export function classifyContent(
 const PAYLOAD_CLASSES: Partial<Record<JournalEvent["type"], ContentClass>> = {
   "tool.requested": "arguments",
   "tool.returned": "result",
+  "process.ended": "result",
   "evidence.fetched": "result",
 };
 

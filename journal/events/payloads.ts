@@ -26,6 +26,10 @@ export function mapPayload<Event extends AnyEvent>(event: Event, map: (payload: 
     case "tool.returned":
     case "evidence.fetched":
       return { ...event, data: { ...known.data, result: map(known.data.result) } };
+    case "process.ended":
+      return known.data.output
+        ? { ...event, data: { ...known.data, output: map(known.data.output) } }
+        : event;
     case "question.asked":
       return { ...event, data: { ...known.data, prompt: map(known.data.prompt) } };
     case "answer.settled":

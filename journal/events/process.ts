@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { payloadSchema } from "./transcript.js";
 
 /** A pid alone can be reused. With the platform's start time it names one process for good. */
 export const processIdSchema = z.object({ pid: z.int(), start: z.string() });
@@ -34,6 +35,8 @@ export const processEvents = {
     spawned: z.int(),
     survivors: z.array(survivorSchema),
     ports: z.array(portSchema),
+    /** The end of what it wrote, if it failed. What went to a terminal is not seen. */
+    output: payloadSchema.optional(),
   }),
   /** What a cleanup did to the processes that `run` left behind. Their commands are masked as they are read. */
   "process.stopped": z.object({ run: z.string(), processes: z.array(stoppedSchema) }),

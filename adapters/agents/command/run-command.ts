@@ -2,6 +2,7 @@ import { JournalError } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
 import type { ProcessEnd } from "../../../journal/events/process.js";
 import { judgeLaunch } from "../../../journal/recording/launch.js";
+import { withOutputTail } from "../../../journal/recording/output-tail.js";
 import { backUpOutside } from "../../../journal/recording/outside.js";
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { type RunDescription, startRun } from "../../../journal/recording/start.js";
@@ -92,7 +93,7 @@ function withRecoveryHint(error: unknown, run: string): unknown {
   });
 }
 
-function execute(
+async function execute(
   recorder: Recorder,
   launcher: Launcher,
   argv: readonly string[],
@@ -105,7 +106,8 @@ function execute(
   );
   const { runtime = "local" } = options;
   const masked = recorder.run().started.command ?? [];
-  return launcher(recorder, {
+  let tails: string[] = [];
+  const ended = await launcher(recorder, {
     argv,
     cwd: root,
     // An integration inside the command finds the run by these, and joins it.
@@ -115,5 +117,9 @@ function execute(
     observePorts: network.mode === "observe",
     onStart: (process) =>
       recorder.record([{ type: "process.started", data: { argv: masked, runtime, process } }]),
+    onOutput(found) {
+      tails = found;
+    },
   });
+  return withOutputTail(recorder, ended, tails);
 }

@@ -1,6 +1,8 @@
 import { constants } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
 import type { ProcessEnd, ProcessId } from "../../../journal/events/process.js";
 import { identify, reader } from "./identity.js";
+import { relayOutput } from "./output-relay.js";
 import { ProcessTree } from "./process-tree.js";
 import { relaySignals, suspendJob } from "./signals.js";
 import { type Exit, type StartedProcess, start, whyNotStarted } from "./start.js";
@@ -18,15 +20,36 @@ export interface LaunchOptions {
   timeoutSeconds: number | undefined;
   observePorts: boolean;
   onStart: (process: ProcessId | null) => void;
+  /** Gets the end of each stream that is not a terminal. */
+  onOutput?: (tails: string[]) => void;
 }
 
 /** Runs a command on this process's terminal, and reports how it ended and what it left running. */
 export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
+  const relay = relayOutput([options.stdout === "stderr" ? 2 : 1, 2]);
+  const stopping = new AbortController();
+  try {
+    return await supervise(options, relay.fds, stopping);
+  } finally {
+    const { tails, flushed } = relay.close();
+    options.onOutput?.(tails);
+    // A reader that has stalled must not hold up a run that was told to end.
+    const patience = stopping.signal.aborted ? [delay(GRACE_SECONDS * 1000, undefined, { ref: false })] : [];
+    await Promise.race([flushed, ...patience]);
+  }
+}
+
+async function supervise(
+  options: LaunchOptions,
+  output: readonly [number, number],
+  stopping: AbortController,
+): Promise<ProcessEnd> {
   const run = options.env.AGENTDIFF_RUN;
   const processTree = ProcessTree.fromNow(run === undefined ? undefined : `AGENTDIFF_RUN=${run}`);
   let agent: StartedProcess | undefined;
   let ending: Promise<unknown> | undefined;
   const end = (signal: NodeJS.Signals): void => {
+    stopping.abort();
     ending ??= stopAll(() => processTree.sample(), signal, GRACE_SECONDS).then(() => agent?.kill("SIGKILL"));
   };
   let timedOut = false;
@@ -45,7 +68,7 @@ export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
   const limit = options.timeoutSeconds;
   const timer = limit === undefined ? undefined : setTimeout(expire, Math.min(limit * 1000, LONGEST_TIMER));
   try {
-    agent = start(options);
+    agent = start({ ...options, output });
     if (agent.pid === undefined) return notStarted(await agent.exit, options);
     const id = identify(agent.pid);
     if (id) processTree.adopt(id);

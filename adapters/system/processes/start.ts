@@ -1,6 +1,6 @@
+import { spawn } from "node:child_process";
 import { existsSync, fstatSync } from "node:fs";
 import { resolve } from "node:path";
-import { execa } from "execa";
 import { errnoOf, messageOf } from "../../../journal/base/errors.js";
 import { KEY_FILE_VARIABLE, KEY_VARIABLE } from "../../../journal/storage/seals/signing-key.js";
 
@@ -21,29 +21,37 @@ interface StartOptions {
   argv: readonly string[];
   cwd: string;
   env: Record<string, string>;
-  stdout: "inherit" | "stderr";
+  /** The descriptors for its standard output and standard error. */
+  output: readonly [number, number];
 }
 
 /** Starts a program on the wrapper's own terminal. If it cannot start, it has no pid and `exit` holds the cause. */
-export function start({ argv, cwd, env, stdout }: StartOptions): StartedProcess {
+export function start({ argv, cwd, env, output }: StartOptions): StartedProcess {
   const [program = "", ...args] = argv;
+  const began = performance.now();
   try {
     // No process group of its own: that would cost the agent its terminal and the shell's job control.
-    const child = execa(program, args, {
+    const child = spawn(program, args, {
       cwd,
       env: {
+        ...process.env,
         ...(resolve(cwd) === resolve(process.env.PWD ?? cwd) ? {} : { PWD: resolve(cwd) }),
         ...env,
         // With the signing key, an agent could sign a forged history.
         [KEY_VARIABLE]: undefined,
         [KEY_FILE_VARIABLE]: undefined,
       },
-      stdio: ["inherit", stdout === "stderr" ? 2 : "inherit", "inherit", ...namedPipes(args)],
-      reject: false,
-      cleanup: false,
-      forceKillAfterDelay: false,
+      stdio: ["inherit", ...output, ...namedPipes(args)],
     });
-    return { pid: child.pid, kill: (signal) => child.kill(signal), exit: child };
+    const exit = new Promise<Exit>((settle) => {
+      const durationMs = (): number => performance.now() - began;
+      child.on("exit", (code, signal) =>
+        settle({ exitCode: code ?? undefined, signal: signal ?? undefined, durationMs: durationMs() }),
+      );
+      // Once it runs, an error is only a signal that could not be sent.
+      child.on("error", (cause) => child.pid === undefined && settle({ durationMs: durationMs(), cause }));
+    });
+    return { pid: child.pid, kill: (signal) => child.kill(signal), exit };
   } catch (cause) {
     return { pid: undefined, kill: () => undefined, exit: Promise.resolve({ durationMs: 0, cause }) };
   }
