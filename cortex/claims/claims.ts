@@ -1,14 +1,18 @@
 // Checks what an answer says against the lines that it cites. Only what can be looked up is checked, and a doubt
 // counts as unchecked, since refusing a true answer is a fault too.
 import { citedIn, type Grounding, runOf, withoutCitations } from "../citations.js";
-import type { Finding } from "./finding.js";
-import { literalFindings } from "./literals.js";
+import { plain, readCited } from "./cited.js";
+import { editFindings } from "./edits.js";
+import { figureFindings } from "./figures.js";
+import { fileFindings } from "./files.js";
+import { literalFindings, occursIn } from "./literals.js";
 import { outcomeFindings } from "./outcomes.js";
+import { type Finding, readSentence } from "./sentence.js";
 
 /** What a valid citation names, and what was wrong with the claims that rest on it. */
 export interface Source {
   ref: string;
-  /** The line of the evidence that it cites, or the first of several. */
+  /** The line of the evidence that it cites, or the closest of several. */
   line: string;
   problems: string[];
 }
@@ -21,39 +25,56 @@ interface Line {
 const EVIDENCE_LINE = /^ *\[([^\]\s]+)\] (.*)$/gm;
 /** Ends a sentence or a line, after any citations that follow its full stop. */
 const CLAIM =
-  /(?:"[^"\n]*"|`[^`\n]*`|\[[^\]\n]*\]|[^.!?\n]|[.!?](?![\s[]|$))+[.!?]*(?:\s*[[【][^\]】\n]*[\]】]\.?)*/g;
+  /(?:"[^"\n]*"|`[^`\n]*`|\[[^\]\n]*\]|\b(?:e\.g|i\.e|vs)\.|[^.!?\n]|[.!?](?![\s[]|$))+[.!?]*(?:\s*[[【][^\]】\n]*[\]】]\.?)*/g;
 /** A citation also ends a claim if the sentence goes on to another. */
 const NEXT_CLAIM = /(?<=[\]】])[,;]? (?:and|but|while|whereas) (?![[【])/g;
 /** It repeats the question's words, which are no evidence. */
 const RETRIEVAL = "Retrieved for ";
 
+const CHECKS = [figureFindings, literalFindings, editFindings, fileFindings, outcomeFindings];
+
+/** An answer's citations, with what was found of the claims that rest on them. */
+export interface CheckedClaims extends Grounding {
+  /** The line that each valid citation names, and what is wrong with the claims that cite it. */
+  sources: Source[];
+  /** The sentences that cite nothing, or hold nothing that can be looked up. */
+  unchecked: string[];
+}
+
 /** Sets each citation's `supported`. An answer with a claim that its sources do not bear out is not grounded. */
-export function checkClaims(
-  answer: string,
-  grounding: Grounding,
-  evidence: string,
-): Grounding & { sources: Source[] } {
+export function checkClaims(answer: string, grounding: Grounding, evidence: string): CheckedClaims {
   const lines = [...evidence.matchAll(EVIDENCE_LINE)]
     .map(([, ref = "", text = ""]): Line => ({ ref, text }))
-    .filter(({ text }) => !text.startsWith(RETRIEVAL));
+    .filter(
+      ({ ref, text }, at, all) =>
+        !text.startsWith(RETRIEVAL) && all.findIndex((line) => line.ref === ref && line.text === text) === at,
+    );
   const valid = grounding.citations.flatMap(({ ref, valid }) => (valid ? ref : []));
-  const findings = new Map(valid.map((ref): [string, Finding[]] => [ref, []]));
-  for (const claim of answer.replace(NEXT_CLAIM, "\n").match(CLAIM) ?? []) {
-    const refs = citedIn(claim).filter((ref) => findings.has(ref));
+  const claims = (answer.replace(NEXT_CLAIM, "\n").match(CLAIM) ?? []).map((claim) => {
+    const refs = citedIn(claim).filter((ref) => valid.includes(ref));
     // A model often cites the line beside the one that it read, so the whole of each cited run counts.
     const ofRuns = lines.filter(({ ref }) => refs.map(runOf).includes(runOf(ref))).map(({ text }) => text);
-    const said = withoutCitations(claim);
-    const found = refs.length > 0 ? [...literalFindings(said, ofRuns), ...outcomeFindings(said, ofRuns)] : [];
-    for (const ref of refs) findings.get(ref)?.push(...found);
-  }
-  const sources = [...findings].map(([ref, found]) => ({
+    const said = withoutCitations(claim)
+      .replace(/\s+/g, " ")
+      .replace(/ (?=[.,;!?](?: |$))/g, "")
+      .trim();
+    return { refs, said, findings: refs.length > 0 ? findingsOf(said, ofRuns) : [] };
+  });
+  const citing = (ref: string): typeof claims => claims.filter(({ refs }) => refs.includes(ref));
+  const findingsFor = (ref: string): Finding[] => citing(ref).flatMap(({ findings }) => findings);
+  const sources = valid.map((ref) => ({
     ref,
-    line:
-      (lines.find((line) => line.ref === ref) ?? lines.find((line) => runOf(line.ref) === ref))?.text ?? "",
-    problems: [...new Set(found.flatMap(({ problem }) => problem ?? []))],
+    line: lineFor(
+      ref,
+      lines,
+      citing(ref)
+        .map(({ said }) => said)
+        .join(" "),
+    ),
+    problems: [...new Set(findingsFor(ref).flatMap(({ problem }) => problem ?? []))],
   }));
   const citations = grounding.citations.map((citation) => {
-    const found = findings.get(citation.ref) ?? [];
+    const found = findingsFor(citation.ref);
     return {
       ...citation,
       supported: found.length === 0 ? null : found.every(({ problem }) => problem === null),
@@ -63,5 +84,23 @@ export function checkClaims(
     citations,
     grounded: grounding.grounded && citations.every(({ supported }) => supported !== false),
     sources,
+    unchecked: claims
+      .filter(({ said, findings }) => findings.length === 0 && /\p{L}/u.test(said))
+      .map(({ said }) => said),
   };
+}
+
+function findingsOf(claim: string, lines: readonly string[]): Finding[] {
+  const [sentence, cited] = [readSentence(claim), readCited(lines)];
+  return CHECKS.flatMap((check) => check(sentence, cited));
+}
+
+/** A change and its diff share one citation. Of those, it is the line that has the most of what was said. */
+function lineFor(ref: string, lines: readonly Line[], said: string): string {
+  const own = lines.filter((line) => line.ref === ref);
+  if (!ref.includes("#")) return (own[0] ?? lines.find((line) => runOf(line.ref) === ref))?.text ?? "";
+  const { literals } = readSentence(said);
+  const held = ({ text }: Line): number =>
+    literals.filter((literal) => occursIn(plain(text), literal)).length;
+  return own.toSorted((a, b) => held(b) - held(a))[0]?.text ?? "";
 }

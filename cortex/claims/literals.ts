@@ -1,79 +1,60 @@
-import { BORNE_OUT, type Finding, HEDGE, NEGATION, ownWords, quotedIn } from "./finding.js";
+import { type Cited, plain } from "./cited.js";
+import { type Finding, finding, type Literal, literalsIn, type Sentence } from "./sentence.js";
 
-const QUOTE = /`([^`]+)`|"([^"]+)"|“([^”]+)”/g;
-/** With an extension, or starting with a dot. `and/or`, `e.g.` and `Node.js` are no paths. */
-const PATH =
-  /(?<![\w./:-])(?![A-Z][a-z]+\.js\b)(?:[\w.@-]+\/)*(?:[\w-]{2,}(?:\.[\w-]+)*\.[a-z]\w*|\.[a-z][\w.-]*\w)/g;
-/** The evidence gives times in UTC, and an answer may give them in any way. */
-const TIME =
-  /\d{4}-\d\d-\d\d[\w:.]*|\d\d?:\d\d[\d:.]*|\d+\/\d+\/\d+|\b(?:\d\d?\w{0,2} )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: \d\d?(?:st|nd|rd|th)?\b)?,?(?: \d{4})?|\b20\d\d\b|\d+ \w+ ago|^\s*\d+[.)]/gi;
-const NUMBER = /(?<![\w.])\d+(?:[.,]\d+)*(?!\w*\d)/g;
+/** A count that the model made itself, which `figures.ts` judges. */
+const COUNT = /§\d+(?= (?:\w+ ){0,2}(?:files|paths|lines|runs|prompts|steps|changes|tests)\b)/g;
+/** Their digits would bear out almost any number. */
+const NO_NUMBERS = /\d{4}-\d\d-\d\dt[\d:.]+z|\b(?=\d*[a-f])[\da-f]{12,}\b/g;
 
-/** How an answer states a figure, and how the evidence does. */
-const FIGURES: readonly (readonly [name: string, claimed: RegExp, recorded: RegExp])[] = [
-  [
-    "exit code",
-    /\bexit(?:ed)?(?: with)?(?: (?:exit )?(?:code|status))?(?: of| was)? (\d+)/i,
-    /exited with (\d+)/,
-  ],
-  ["blast radius", /\bblast radius(?: score)?(?: of| was| is|:)? (\d+)/i, /blast radius (\d+)/],
-  [
-    "number of changes",
-    /\b(?:changed|touched) (\d+) (?:files?|paths?)\b|\bmade (\d+) changes?\b/i,
-    /, (\d+) changes?,/,
-  ],
-];
-
-/** Checks a claim's quotes, paths and numbers against lines of evidence. */
-export function literalFindings(claim: string, lines: readonly string[]): Finding[] {
-  const evidence = plain(lines.flatMap((line) => [ownWords(line), ...quotedIn(line)]).join("\n"));
-  // "It never touched x" is true precisely because the evidence lacks x.
-  const asserts = !NEGATION.test(claim) && !HEDGE.test(claim);
-  const judge = (isThere: boolean, what: string): Finding[] =>
-    isThere ? [BORNE_OUT] : asserts ? [{ problem: `${what} is not in the cited evidence` }] : [];
-  const quotes = [...claim.matchAll(QUOTE)]
-    .map((match) => match.slice(1).join(""))
-    .filter((quote) => !quote.startsWith("agentdiff "));
-  const prose = claim.replace(QUOTE, " ");
-  const known = new Set(numbersIn(evidence));
-  const figures = FIGURES.flatMap(([name, claimed, recorded]): Finding[] => {
-    const said = claimed.exec(prose)?.slice(1).join("");
-    const seen = lines.flatMap((line) => recorded.exec(ownWords(line))?.[1] ?? []);
-    if (!asserts || said === undefined || seen.length === 0) return [];
-    return [
-      seen.includes(said) ? BORNE_OUT : { problem: `the ${name} was ${seen.join(" or ")}, not ${said}` },
-    ];
-  });
-  return [
-    ...figures,
-    ...quotes.flatMap((quote) =>
-      judge(
-        quote
-          .split(/\.{3}|…/)
-          .every((piece) => evidence.includes(plain(piece).replace(/(?:\(\))?[.,;]?$/, ""))),
-        `"${quote}"`,
-      ),
-    ),
-    ...(prose.match(PATH) ?? []).flatMap((path) =>
-      judge(evidence.includes(plain(path).replace(/^\.\//, "")), path),
-    ),
-    // A single digit is often a count that the model made itself.
-    ...numbersIn(prose.replace(PATH, " "))
-      .filter((number) => number.length > 1)
-      .flatMap((number) => judge(known.has(number), number)),
-  ];
-}
-
-function numbersIn(text: string): string[] {
-  return (text.replace(TIME, " ").match(NUMBER) ?? []).flatMap((found) =>
-    found.replace(/,(?=\d{3}\b)/g, "").split(","),
+/** Whether the evidence holds a claim's quotes, paths, identifiers and numbers. */
+export function literalFindings(sentence: Sentence, cited: Cited): Finding[] {
+  return sentence.clauses.flatMap(({ text, isNegated }) =>
+    literalsIn(
+      text.replace(COUNT, (count) => (literalsIn(count, sentence)[0]?.kind === "number" ? "" : count)),
+      sentence,
+    )
+      // A single digit is often a count too, and `agentdiff` begins a command that the model suggests.
+      .filter((literal) => !/^\d$|^agentdiff /.test(literal.text))
+      .flatMap((literal) => {
+        const isThere = occursIn(cited.text, literal);
+        // "It never touched x" is true precisely because the evidence lacks x.
+        return isNegated && !isThere
+          ? []
+          : finding(isThere, `${shown(literal)} is not in the cited evidence`);
+      }),
   );
 }
 
-function plain(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/["'‘’“”\\]/g, "")
-    .replace(/\s+/g, " ")
-    .trim();
+export function shown({ kind, text }: Literal): string {
+  return kind === "quote" ? `"${text}"` : text;
+}
+
+/**
+ * Whether `plain` text holds a literal. 6.14 stands for 6.14.0, and a hash for a longer one, but 3.1 is not 3.12.
+ * With `isExact`, a word does not stand for a longer one either.
+ */
+export function occursIn(text: string, { kind, text: literal }: Literal, isExact = false): boolean {
+  if (kind === "number" || /^[v^~]\d[\d.]*$/.test(literal)) {
+    const digits = escaped(literal.replace(/^\D|,/g, ""));
+    // An answer may give milliseconds as seconds.
+    return new RegExp(`(?<!\\d|\\d\\.)${digits}(?:000)?(?!\\d)`).test(
+      text.replace(NO_NUMBERS, "").replace(/(?<=\d)[,_](?=\d{3}\b)/g, ""),
+    );
+  }
+  // A model shortens a quote with an ellipsis, and joins a package to its version.
+  return plain(literal)
+    .split(/\.{3}|…|(?<=\w)(?:@|==)v?/)
+    .map((piece) => piece.replace(/^(?:[+-](?!-)|\.\/)|(?:\(\))?[.,;:]?$/g, "").trim())
+    .every((piece) => {
+      const before = /^[a-z]/.test(piece) ? "(?<![a-z])" : "";
+      const isHash = /^[\da-f]{7,}$/.test(piece);
+      const after = isExact && /\w$/.test(piece) ? "(?![a-z\\d])" : /\d$/.test(piece) ? "(?!\\d)" : "";
+      return new RegExp(
+        before + escaped(piece).replace(/ ?([=,:]) ?/g, " ?$1 ?") + (isHash ? "" : after),
+      ).test(text);
+    });
+}
+
+function escaped(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
 }

@@ -1,5 +1,7 @@
-import { baseName } from "../../journal/base/paths.js";
-import { BORNE_OUT, type Finding, HEDGE, NEGATION, ownWords, quotedIn } from "./finding.js";
+// What a claim says became of a run, a step or a write.
+import { type Cited, isNamed } from "./cited.js";
+import { occursIn } from "./literals.js";
+import { type Finding, finding, literalsIn, NEGATION, type Sentence } from "./sentence.js";
 
 interface Outcome {
   /** How an answer says it. */
@@ -8,65 +10,132 @@ interface Outcome {
   shown: RegExp;
   /** What shows the opposite. Without it, evidence that lacks `shown` does. */
   opposite?: RegExp;
-  /** It is said of a file, and not checked in a clause that names no changed one. */
-  ofFile?: true;
+  /** What it means when it is said of one file. */
+  verdicts?: readonly string[];
+  /** What it means when it is said of one step. */
+  isError?: boolean;
 }
 
-const CHANGE = /^(?:created|modified|deleted) ""/;
-const FAILURE =
-  /\bit (?:failed|timed out|ended in an error|was blocked)|exited with|\(error\)|Reported error/;
+const ENDED_BADLY = /\bit (?:failed|timed out|ended in an error|was blocked|was interrupted)/;
+const FAILURE = new RegExp(`${ENDED_BADLY.source}|exited with|\\(error\\)|Reported error`);
 const DENIAL = /\bdeny\b|\bdenied\b|refused before|was blocked/;
+const PASSED = /, passed,/;
 
 const OUTCOMES: readonly Outcome[] = [
   {
-    said: /\b(?:passed|succeeded|successful)\b(?! (?:to|as|in|into|through|the|an?)\b)/i,
-    shown: /, passed,/,
-    opposite: /\bit (?:failed|timed out|ended in an error|was blocked)/,
+    said: /\b(?:passed|pass(?=\W*$)|succeed(?:ed)?|successful(?:ly)?|(?:completed|finished|exited) (?:cleanly|normally))\b(?! (?:to|as|in|into|through|the|an?|§\d+)\b)/i,
+    shown: PASSED,
+    opposite: ENDED_BADLY,
+    isError: false,
   },
-  { said: /\b(?:failed|crashed)\b/i, shown: FAILURE, opposite: /, passed,/ },
-  { said: /\btimed out\b/i, shown: /timed out|ran out of time/ },
-  { said: /\b(?:denied|blocked)\b/i, shown: DENIAL },
-  { said: /\b(?:allowed|permitted)\b/i, shown: /\ballow by rule|CLEAN EXAMPLE/, opposite: DENIAL },
+  {
+    said: /\b(?:fail(?:ed)?|crash(?:ed)?|errored|unsuccessful|(?:ended|finished|exited|stopped) (?:with|in) (?:an? )?(?:error|failure))\b/i,
+    shown: FAILURE,
+    opposite: PASSED,
+    isError: true,
+  },
+  {
+    said: /\b(?:timed? out(?! after| in)|ran out of time|(?:hit|exceeded|reached) (?:its|the) (?:time limit|timeout))/i,
+    shown: /timed out|ran out of time/,
+  },
+  {
+    said: /\b(?:interrupted|cancell?ed|aborted)\b/i,
+    shown: /interrupted|timed out|ran out of time|was blocked|exited with/,
+  },
+  {
+    said: /\b(?:denied|blocked|refused|rejected|forbidden|violated the policy)\b/i,
+    shown: DENIAL,
+    verdicts: ["deny"],
+  },
+  {
+    said: /\b(?:allowed|permitted)\b/i,
+    shown: /\ballow by rule|CLEAN EXAMPLE/,
+    opposite: DENIAL,
+    verdicts: ["allow"],
+  },
+  {
+    said: /\b(?:(?:flagged|marked|held|sent) for|need(?:s|ed)?|require[sd]?)(?: an?)?(?: manual| human)? review\b/i,
+    shown: /\breview(?:ed)?\b/,
+    verdicts: ["review", "deny"],
+  },
   { said: /\b(?:rolled back|reverted|undone)\b/i, shown: /rolled back|rollback undid/ },
-  { said: /\bcreated\b/i, shown: /^created ""/, ofFile: true },
-  { said: /\bdeleted\b(?!.* (?:from|in) )/i, shown: /^deleted ""/, ofFile: true },
+  {
+    said: /\b(?:made no changes|changed (?:nothing|no files)|no files were (?:changed|modified))(?=\W*$)/i,
+    shown: /, 0 changes,/,
+    opposite: /, [1-9]\d* changes?,/,
+  },
 ];
 
-const CLAUSE_END = /[,;:]\s|\s(?:and|but|because|while|although|so|after|before|when|which)\s/i;
+/** The words before an outcome when it is said of the run, and not of the code that the run is about. */
+const OF_THE_RUN =
+  /(?:^\W*|\b(?:it|this|that|run|session|task|prompt|command|agent|attempt|work|change|edit|write|fix|policy|nothing)s? )(?:(?:was|were|is|has|had|been|got|did|not|never|\w+n['’]t|also|then|later|\w+ly) )*$/i;
 
-/** Checks a claim's words of outcome, clause by clause, against lines of evidence. */
-export function outcomeFindings(claim: string, lines: readonly string[]): Finding[] {
-  if (HEDGE.test(claim)) return [];
-  const recorded = lines.flatMap(quotedIn).join("\n");
-  return claim.split(CLAUSE_END).flatMap((clause) => {
-    const names = new Set(clause.split(/[\s`"'“”*()]+/).map((word) => word.replace(/[.!?]+$/, "")));
-    const ofFiles = lines.filter((line) => {
-      const [path = ""] = quotedIn(line);
-      return CHANGE.test(ownWords(line)) && (names.has(path) || names.has(baseName(path)));
-    });
-    const prose = clause.replace(/`[^`]*`|"[^"]*"|“[^”]*”/g, " ");
-    return OUTCOMES.flatMap((outcome) => {
-      const match = outcome.said.exec(prose);
-      if (!match || (outcome.ofFile && ofFiles.length === 0)) return [];
-      // A file has a verdict of its own, whatever became of the run.
-      const isOfFile =
-        outcome.ofFile || (ofFiles.length > 0 && [outcome.shown, outcome.opposite].includes(DENIAL));
-      const holds = verdictOf(outcome, (isOfFile ? ofFiles : lines).map(ownWords));
-      const isNegated = NEGATION.test(prose.slice(0, match.index));
-      if (holds === undefined) return [];
-      if (holds !== isNegated) return BORNE_OUT;
-      // In "retry failed jobs" the word is the task's own, and "x was not rolled back" may be true of a part.
-      if (!isOfFile && (outcome.said.test(recorded) || (isNegated && ofFiles.length > 0))) return [];
-      return {
-        problem: `the cited evidence contradicts "${isNegated ? "not " : ""}${match[0].toLowerCase()}"`,
-      };
-    });
-  });
+/** Checks a claim's words of outcome, piece by piece. */
+export function outcomeFindings(sentence: Sentence, cited: Cited): Finding[] {
+  return sentence.clauses.flatMap(({ text, isRelative }) =>
+    text.split(/, | (?:and|after|before|when) /i).flatMap((piece) =>
+      OUTCOMES.flatMap((outcome) => {
+        const match = outcome.said.exec(piece);
+        if (!match) return [];
+        const before = piece.slice(0, match.index);
+        const isNegated = NEGATION.test(before);
+        const ofPart = verdictOnPart(outcome, piece, before, sentence, cited);
+        const holds = ofPart ?? verdictOnRun(outcome, cited);
+        if (holds === undefined) return [];
+        const problem = `the cited evidence contradicts "${isNegated ? "not " : ""}${match[0].toLowerCase()}"`;
+        if (holds !== isNegated || ofPart !== undefined) return finding(holds !== isNegated, problem);
+        // In "retry failed jobs" the word is the task's own, and "x was not rolled back" may be true of a part.
+        const isOfCode =
+          isRelative ||
+          /\b(?:that|now|previously|used to|no longer) /i.test(before) ||
+          outcome.said.test(cited.recorded);
+        const isOfOneFile = isNegated && literalsIn(before, sentence).some(({ kind }) => kind === "path");
+        const isAdjective =
+          /\b(?:an?|the|of|for|on|any) $/i.test(before) &&
+          !/^ (?:run|write|change)/.test(piece.slice(match.index + match[0].length));
+        return isOfOneFile || isAdjective || (isOfCode && !OF_THE_RUN.test(before))
+          ? []
+          : finding(false, problem);
+      }),
+    ),
+  );
+}
+
+/** A file has a verdict of its own, and a step a status, whatever became of the run. */
+function verdictOnPart(
+  { verdicts, isError }: Outcome,
+  piece: string,
+  before: string,
+  sentence: Sentence,
+  cited: Cited,
+): boolean | undefined {
+  if (verdicts) {
+    const names = literalsIn(piece, sentence).filter(({ kind }) => kind === "path");
+    const changes = cited.changes.filter(({ path }) => names.some(({ text }) => isNamed(path, text)));
+    // A change for review was not denied, and so was allowed in a sense.
+    if (
+      changes.length === 0 ||
+      (verdicts.includes("allow") && changes.some(({ verdict }) => verdict === "review"))
+    )
+      return undefined;
+    // A refused call leaves no change, and may have named the same file.
+    if (verdicts.includes("deny") && cited.own.some((line) => line.startsWith("refused before")))
+      return undefined;
+    return changes.some(({ verdict }) => verdicts.includes(verdict));
+  }
+  if (isError === undefined) return undefined;
+  const [number] = literalsIn(/\bstep (§\d+)/i.exec(before)?.[1] ?? "", sentence);
+  const commands = literalsIn(before, sentence).filter(({ kind }) => kind === "quote");
+  const steps = cited.steps.filter(({ step, text }) =>
+    number ? String(step) === number.text : commands.some((command) => occursIn(text, command, true)),
+  );
+  const states = new Set(steps.map((step) => step.isError));
+  return states.size === 1 ? states.has(isError) : undefined;
 }
 
 /** Undefined where the evidence shows both or neither, as when a call failed in a run that passed. */
-function verdictOf({ shown, opposite }: Outcome, lines: readonly string[]): boolean | undefined {
-  const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
+function verdictOnRun({ shown, opposite }: Outcome, { own }: Cited): boolean | undefined {
+  const has = (pattern: RegExp): boolean => own.some((line) => pattern.test(line));
   // Nothing was observed of an imported transcript.
   if (!opposite) return has(shown) || (has(/^REPORTED/) ? undefined : false);
   return has(shown) === has(opposite) ? undefined : has(shown);

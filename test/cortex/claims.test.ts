@@ -17,7 +17,8 @@ beforeAll(async () => {
 });
 
 function check(text) {
-  const answer = text.replace(/LOGIN|LEAK|JOBS|BROKEN/g, (name) => runs[name]);
+  const today = new Date().toLocaleDateString("en-GB", { dateStyle: "long" });
+  const answer = text.replace("TODAY", today).replace(/LOGIN|LEAK|JOBS|BROKEN/g, (name) => runs[name]);
   return checkClaims(answer, checkCitations(answer, pack.refs), pack.text);
 }
 
@@ -26,7 +27,10 @@ test.each([
   "It set `const seconds = 120;` and passed. [LOGIN]",
   'The task was "Fix the login timeout" [LOGIN].',
   "The run was not rolled back [LOGIN].",
-  "On December 3, 1999 at 14:05 it changed 1 file [LOGIN].",
+  "On TODAY at 14:05 it changed one file [LOGIN].",
+  "`seconds=120` replaced 30, e.g. in login.ts, which should help [LOGIN].",
+  "It created src/parser.ts and .env [LEAK].",
+  "It added `const seconds = 120` instead of `const minutes` [LOGIN].",
   "src/parser.ts was allowed, but .env was denied [LEAK].",
   "The write to `.env` was not allowed [LEAK].",
   "1. It deleted src/jobs.ts and then failed [BROKEN]",
@@ -52,6 +56,16 @@ test.each([
   ["src/parser.ts was denied [LEAK].", '"denied"'],
   ["Nothing was denied [LEAK].", '"not denied"'],
   ["The run succeeded [BROKEN].", '"succeeded"'],
+  ["The run failed [JOBS].", '"failed"'],
+  ["On December 3, 1999 it changed 1 file [LOGIN].", "the date December 3, 1999"],
+  ["It lowered the timeout from 120 to 30 [LOGIN].", "the diff added 120"],
+  ["It set `const seconds = 12` [LOGIN].", "is not in"],
+  ["It raised it to 300, which should help [LOGIN].", "300 is not in"],
+  ["It called retry_login() [LOGIN].", "retry_login() is not in"],
+  ["Three files were changed [LEAK].", "was 2, not 3"],
+  ["It exited with code 2 [LOGIN].", "was 0, not 2"],
+  ["src/login.ts was left untouched [LOGIN].", '"unchanged"'],
+  ["It made no changes [LOGIN].", '"made no changes"'],
 ])("%s is contradicted", (answer, problem) => {
   expect(check(answer)).toMatchObject({
     grounded: false,
@@ -74,4 +88,11 @@ test("each sentence answers to its own citation", () => {
   const { citations, sources } = check("It passed. [LOGIN] The other passed too [BROKEN].");
   expect(citations.map(({ supported }) => supported)).toEqual([true, false]);
   expect(sources[0].line).toContain('Task "Fix the login timeout"');
+});
+
+test("what was not checked is listed, and a diff is shown where the claim is about it", () => {
+  const ref = pack.refs.find((cited) => pack.text.includes(`[${cited}] Diff of "src/login.ts"`));
+  const { unchecked, sources } = check(`It failed. It is now 120 [${ref}]. That was wise [LOGIN].`);
+  expect(unchecked).toEqual(["It failed.", "That was wise."]);
+  expect(sources[0].line).toMatch(/^Diff of/);
 });

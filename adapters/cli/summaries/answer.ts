@@ -6,6 +6,8 @@ import type { Answer, AskPreview } from "../../library/ask/ask.js";
 import type { StoredAnswer } from "../../library/ask/stored.js";
 
 const LONGEST_LINE = 240;
+const LONGEST_UNCHECKED = 100;
+const MOST_UNCHECKED = 3;
 
 /** Prints an answer as it arrives, escaped, and ends its last line. */
 export function answerPrinter(): { write: (text: string) => void; end: () => void } {
@@ -49,11 +51,24 @@ export function answerLines(answer: Answer, paint: Paint, flags = ""): string[] 
   return [
     "",
     ...(sources.length > 0 ? [paint("bold", "Sources:"), ...sources] : []),
+    ...(sources.length > 0 ? uncheckedLines(answer, paint) : []),
     `Grounded: ${answer.grounded ? paint("green", "yes") : paint("yellow", "no")} (${groundingReason(answer)})`,
     escapeLine(`Model: ${model ?? "unknown"}, through ${provider}`),
     ...(lookups.length > 0 ? [escapeLine(`Looked up: ${lookups.map(({ tool }) => tool).join(", ")}`)] : []),
     `Tokens: ${usage.input ?? "unknown"} in, ${usage.output ?? "unknown"} out`,
     ...(provider === "openai-api" && response_id ? [`Response: ${escapeLine(response_id)}`] : []),
+  ];
+}
+
+function uncheckedLines({ unchecked }: Answer, paint: Paint): string[] {
+  if (unchecked.length === 0) return [];
+  const more = unchecked.length - MOST_UNCHECKED;
+  return [
+    paint("bold", "Not checked, for lack of a citation or of anything to look up:"),
+    ...unchecked
+      .slice(0, MOST_UNCHECKED)
+      .map((sentence) => `  ${escapeLine(shorten(sentence, LONGEST_UNCHECKED))}`),
+    ...(more > 0 ? [`  and ${counted(more, "more sentence")}`] : []),
   ];
 }
 

@@ -1,5 +1,5 @@
-import { checkCitations, type Grounding } from "../../../cortex/citations.js";
-import { checkClaims, type Source } from "../../../cortex/claims/claims.js";
+import { checkCitations } from "../../../cortex/citations.js";
+import { type CheckedClaims, checkClaims } from "../../../cortex/claims/claims.js";
 import { ProviderError, type RequestPreview } from "../../../cortex/provider.js";
 import type { Project } from "../../../journal/base/location.js";
 import type { Usage } from "../../../journal/events/transcript.js";
@@ -11,15 +11,13 @@ import type { FetchedByTool } from "./toolbox.js";
 export type { AskOptions };
 
 /** A model's answer, with its citations checked against the evidence that was sent. */
-export interface Answer extends Grounding {
+export interface Answer extends CheckedClaims {
   /** The `ask` run that records the question and the answer. */
   run_id: string;
   provider: string;
   /** Null when a client chose the model and did not say which. */
   model: string | null;
   answer: string;
-  /** The line that each valid citation names, and what is wrong with the claims that cite it. */
-  sources: Source[];
   usage: Usage;
   response_id?: string | undefined;
   /** The citations that were sent, and so could be used. */
@@ -58,7 +56,7 @@ export async function ask(project: Project, question: string, options: AskOption
   using record = recordQuestion(openProject(project), asked, provider, request, pack.refs);
   const { signal, onText } = options;
   const evidence = (): string[] => [...new Set([pack, ...fetched].flatMap(({ refs }) => refs))];
-  const check = (text: string): Grounding & Pick<Answer, "sources"> =>
+  const check = (text: string): CheckedClaims =>
     checkClaims(
       text,
       checkCitations(text, evidence()),

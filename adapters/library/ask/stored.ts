@@ -27,7 +27,7 @@ export function readAnswer(project: Project, reference: string): StoredAnswer {
   const { citations = [], grounded = false, answer = { text: "" } } = settled ?? {};
   // The question follows the first evidence, and may hold lines that look like it.
   const sent = payloads.map((payload) => /^<evidence>$.*?^<\/evidence>$/ms.exec(textOf(payload))?.[0] ?? "");
-  const { sources } = checkClaims(textOf(answer), { citations, grounded }, sent.join("\n"));
+  const { sources, unchecked } = checkClaims(textOf(answer), { citations, grounded }, sent.join("\n"));
   const hasExpired = [answer, ...payloads].some((payload) => "blob" in payload);
   const isUnsupported = (ref: string): boolean =>
     citations.some((cited) => cited.ref === ref && cited.supported === false);
@@ -41,6 +41,7 @@ export function readAnswer(project: Project, reference: string): StoredAnswer {
     sources: sources.map((source) =>
       isUnsupported(source.ref) && !hasExpired ? source : { ...source, problems: [] },
     ),
+    unchecked,
     usage: settled?.usage ?? {},
     response_id: settled?.response_id,
     evidence: [...new Set([asked, ...fetched].flatMap(({ evidence }) => evidence))],
