@@ -1,8 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { createProvider } from "../../../adapters/models/create.js";
 import { createEmbedder } from "../../../adapters/models/embedder.js";
+import { toolDefinitions } from "../../../cortex/tools/definitions.js";
 import { LOOPS, runLoop } from "../../adapters/agents/sdk/loops.js";
 import { bench } from "../../adapters/agents/sdk/support.js";
+import { tempDir, writeFiles } from "../../support/project.js";
 import { embeddingModel, MODEL_CONTEXT, replyingModel } from "../support/gguf.js";
 import { startOllama } from "../support/ollama.js";
 
@@ -15,18 +18,42 @@ beforeAll(async () => {
   ollama = await startOllama({
     replying: replyingModel(REPLY),
     endless: replyingModel("more ", { endless: true }),
+    calling: replyingModel(
+      '<tool_call>{"name": "search_memory", "arguments": {"query": "login"}}</tool_call>',
+    ),
+    seeing: replyingModel(REPLY, { sees: true }),
     embedding: embeddingModel(),
   });
 });
 afterAll(() => ollama.close());
 
 function ask(provider, model, request = {}) {
-  const endpoint = provider === "openai-api" ? `${ollama.url}/v1` : ollama.url;
+  const endpoint = provider.startsWith("openai") ? `${ollama.url}/v1` : ollama.url;
   const apiKeyEnv = provider === "ollama-api" ? undefined : "DUMMY_KEY";
   return createProvider({ provider, model, endpoint, apiKeyEnv }).ask({ ...REQUEST, ...request });
 }
 
-describe.each(["anthropic-api", "openai-api", "ollama-api"])("%s", (provider) => {
+function toolbox() {
+  const call = vi.fn(async () => "found");
+  return { definitions: toolDefinitions(), call, isSpent: () => call.mock.calls.length === 2 };
+}
+
+describe.each(["anthropic-api", "openai-api", "openai-chat", "ollama-api"])("%s", (provider) => {
+  test("a model without tools still answers", async () => {
+    expect(await ask(provider, "replying", { tools: toolbox() })).toMatchObject({
+      text: REPLY,
+      warnings: [expect.stringMatching(/takes no tools/)],
+    });
+  });
+
+  test("the server's tool calls are read, and it accepts their results", async () => {
+    const tools = toolbox();
+    // This model never answers in words. Without tools, Ollama passes its call on as text.
+    const outcome = await ask(provider, "calling", { tools }).catch((error) => error);
+    expect(outcome.fault ?? outcome.text).toMatch(/^empty-answer$|^<tool_call>/);
+    expect(tools.call.mock.calls).toEqual(Array(2).fill(["search_memory", '{"query":"login"}']));
+  });
+
   test("gets the model's answer and counts", async () => {
     const answer = await ask(provider, "replying");
     expect(answer).toMatchObject({ text: REPLY, model: "replying", usage: { output: 2 } });
@@ -70,6 +97,30 @@ describe.each(Object.entries(LOOPS))("a wrapped %s client", (_name, loop) => {
     });
     expect(await runLoop(loop, replaying, String, asking)).toBe(REPLY);
   });
+});
+
+test("ollama-cli attaches no image whose path is in the prompt", async () => {
+  const home = tempDir();
+  writeFiles(home, { "shot.png": Buffer.from("89504e470d0a1a0a0000000d49484452", "hex") });
+  const prompt = `It changed "${home}/shot.png".`;
+  const env = { HOME: home, OLLAMA_HOST: ollama.url };
+  expect(
+    spawnSync(ollama.executable, ["run", "seeing"], { env, input: prompt, encoding: "utf8" }).stderr,
+  ).toContain("Added image");
+  const options = {
+    provider: "ollama-cli",
+    model: "seeing",
+    endpoint: ollama.url,
+    executable: ollama.executable,
+  };
+  const { stdin } = createProvider(options).preview({ ...REQUEST, prompt });
+  const { stdout, stderr } = spawnSync(ollama.executable, ["run", "seeing"], {
+    env,
+    input: stdin,
+    encoding: "utf8",
+  });
+  expect(stderr).not.toContain("Added image");
+  expect(stdout).toContain(REPLY);
 });
 
 test("openai-api warns that Ollama ignores the previous response", async () => {

@@ -22,17 +22,22 @@ const BASE_VOCABULARY = [
 /**
  * A model that answers every prompt with `reply`, once or without end. The reply is a single token, and
  * the block's weights are zero, so the next token depends on the last one alone: after the reply comes
- * the end, and after anything else the reply. Every byte of a prompt is one token.
+ * the end, and after anything else the reply. Every byte of a prompt is one token. With `sees`,
+ * Ollama takes it for a model that reads images.
  */
-export function replyingModel(reply: string, { endless = false } = {}) {
+export function replyingModel(reply: string, { endless = false, sees = false } = {}) {
   const vocabulary = [...BASE_VOCABULARY, { text: reply.replaceAll(" ", "▁"), kind: TOKEN.normal }];
   const replyToken = vocabulary.length - 1;
   const successors = [replyToken, endless ? replyToken : END_OF_TEXT];
-  return llama(vocabulary, {
-    embedding: (column, token) => Number(column === Number(token === replyToken)),
-    block: () => 0,
-    output: (column, token) => 10 * Number(successors[column] === token),
-  });
+  return llama(
+    vocabulary,
+    {
+      embedding: (column, token) => Number(column === Number(token === replyToken)),
+      block: () => 0,
+      output: (column, token) => 10 * Number(successors[column] === token),
+    },
+    sees ? { "llama.vision.block_count": tagged("u32", 1) } : {},
+  );
 }
 
 /** An embedding model with arbitrary weights. Its vectors are repeatable, and carry no meaning. */

@@ -5,6 +5,10 @@ import { text } from "node:stream/consumers";
 import { tempDir, writeFiles } from "../../support/project.js";
 import { install } from "./install.js";
 
+const PLAIN = "{{ .System }}{{ .Prompt }}";
+/** For the model named `calling`. Ollama learns from it that the model takes tools, and how a call looks. */
+const WITH_TOOLS = `{{ range .Tools }}{{ .Function }}{{ end }}{{ range .Messages }}{{ .Content }}{{ if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}{{ end }}`;
+
 /**
  * A real Ollama on a free loopback port, with a fresh HOME, that serves these GGUF files by name.
  * With a sandbox's `start`, it runs inside that sandbox.
@@ -30,7 +34,7 @@ export async function startOllama(models: Record<string, Buffer>, start = spawn)
     exited.then(() => reject(new Error("ollama serve ended before it listened")), reject);
   });
   for (const [name, weights] of Object.entries(models)) {
-    const Modelfile = `FROM ./${name}.gguf\nTEMPLATE "{{ .System }}{{ .Prompt }}"\n`;
+    const Modelfile = `FROM ./${name}.gguf\nTEMPLATE """${name === "calling" ? WITH_TOOLS : PLAIN}"""\n`;
     writeFiles(home, { [`${name}.gguf`]: weights, Modelfile });
     const create = ollama(url, "create", name);
     const [stderr, [code]] = await Promise.all([text(create.stderr), once(create, "close")]);
