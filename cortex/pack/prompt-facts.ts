@@ -49,7 +49,7 @@ function factsOf({ outline, texts }: RememberedPrompt, mostErrors: number, quest
     const part = inAll > inEnding ? `with ${shown(text)}` : `ending ${quote(ending, LONGEST)}`;
     facts.push({
       kind: rank === 0 ? "trouble" : "context",
-      text: `Reported error of step ${step}, ${part}`,
+      text: `${step === null ? "Output of the command" : `Reported error of step ${step}`}, ${part}`,
       event,
     });
   }

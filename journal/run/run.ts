@@ -54,6 +54,8 @@ export interface Run {
   preflight: Verdict[];
   process: EventData["process.started"] | undefined;
   ended: ProcessEnd | undefined;
+  /** The event that holds the end of a failed command's output. */
+  failedOutput?: JournalEvent;
   notices: Notice[];
   losses: LossFound[];
   outside: RecordedOutside[];
@@ -183,6 +185,7 @@ export function evolve(run: Run, event: JournalEvent): Run {
       break;
     case "process.ended":
       run.ended = event.data;
+      if (event.data.output) run.failedOutput = event;
       break;
     case "rollback.planned":
       for (const step of event.data.steps) planStep(run, event.index, step);

@@ -22,7 +22,8 @@ export interface PromptOutline {
   /** The events whose texts it is remembered by. */
   request: JournalEvent | undefined;
   answer: JournalEvent | undefined;
-  errors: { step: number; event: JournalEvent }[];
+  /** The step is null for the output of a wrapped command that failed. */
+  errors: { step: number | null; event: JournalEvent }[];
   /** Selects its changes. */
   made: MutationFilter;
 }
@@ -38,7 +39,7 @@ export interface PromptTexts {
   request: Quoted | undefined;
   /** The agent's own account. Nothing in it was observed. */
   answer: Quoted | undefined;
-  errors: (Quoted & { step: number })[];
+  errors: (Quoted & { step: number | null })[];
   /** For each file, its added and removed lines. */
   changed: string[];
 }
@@ -87,6 +88,7 @@ export function outlinesOf(run: Run, facts: RunFacts): PromptOutline[] {
     if (role === "user") outline.request ??= event;
     else if (role === "assistant" && ("blob" in content || content.text !== "")) outline.answer = event;
   }
+  if (run.failedOutput) outlines.at(-1)?.errors.push({ step: null, event: run.failedOutput });
   return outlines;
 }
 

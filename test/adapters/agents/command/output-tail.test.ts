@@ -26,7 +26,7 @@ function run(script, rest = "") {
 const latest = () => listRuns(memory.project)[0].run_id;
 const ended = () => readEvents(memory.project, latest()).find(({ type }) => type === "process.ended");
 
-test("a failed command's output passes through whole, and its masked end is recorded", async () => {
+test("a failed command's output passes through whole, and its masked end reaches memory and packs", async () => {
   const { stdout, stderr } = run(
     `seq 100000; cut -d= -f2 .env; printf '\\033[31mrelation zanzibar is missing\\033[0m %s\\n' "$TOKEN" > /dev/stderr; exit 3`,
   );
@@ -40,6 +40,10 @@ test("a failed command's output passes through whole, and its masked end is reco
     content.read(journal.at(latest(), index).data.output.blob),
   );
   expect(stored.toString()).toBe(data.output.text);
+  expect(await memory.found("zanzibar")).toEqual([latest()]);
+  expect((await memory.pack("Why did the last run fail?")).text).toMatch(
+    new RegExp(`#${index}\\] .*relation zanzibar is missing`),
+  );
 });
 
 test("after 2>&1 the order holds, and a command that passes leaves no output on record", () => {
