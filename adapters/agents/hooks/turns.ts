@@ -17,6 +17,7 @@ import type { Conversation } from "./conversation.js";
 import { lastLines } from "./log.js";
 import { type HookOutput, mergeOutputs } from "./output.js";
 import { PROFILES } from "./profiles/index.js";
+import { promptMemory } from "./prompt-memory.js";
 import { uncertainReport } from "./uncertain-report.js";
 import { closeUnreportedCalls, endedWithTurn } from "./unreported.js";
 
@@ -51,6 +52,7 @@ export async function recordPrompt(
     warning,
     { systemMessage },
     additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : undefined,
+    tasks ? undefined : await promptMemory(recorder, input, caller),
   ]);
 }
 
