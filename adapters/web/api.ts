@@ -31,7 +31,9 @@ const part = run.extend({ prompt: count.optional(), step: count.optional() });
 
 export const QUERIES = {
   home: route(z.object({ only: z.string().optional(), limit: count }), homeScreen),
-  run: route(part.extend({ prompts: count, steps: count }), runScreen),
+  run: route(part.extend({ prompts: count, steps: count }), (projects, input) =>
+    projects.read(input, (reader) => runScreen(reader, input)),
+  ),
   changes: route(
     part.extend({
       verdict: actionSchema.optional(),
@@ -39,7 +41,7 @@ export const QUERIES = {
       limit: count,
       whole: z.array(z.string()),
     }),
-    changesScreen,
+    (projects, input) => projects.read(input, (reader) => changesScreen(reader, input)),
   ),
   file: route(run.extend({ step: count.optional(), path: z.string() }), fileScreen),
   blame: route(project.extend({ path: z.string() }), blameScreen),

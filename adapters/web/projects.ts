@@ -19,7 +19,7 @@ export interface Projects {
   find(id: string): KnownProject;
   /** A run's whole id. Throws for anything else, such as the name of a file. */
   runId(address: RunAddress): string;
-  reader(address: RunAddress): RunReader;
+  read<Value>(address: RunAddress, ask: (reader: RunReader) => Value): Value;
 }
 
 export function knownProjects(store: string | undefined): Projects {
@@ -36,14 +36,14 @@ export function knownProjects(store: string | undefined): Projects {
     using opened = openProject(find(project));
     return resolveRun(opened, run);
   };
-  const reader = (address: RunAddress): RunReader => {
+  const read: Projects["read"] = (address, ask) => {
     const run = runId(address);
     const key = `${address.project} ${run}`;
     const open = readers.get(key) ?? openRunReader(find(address.project), run);
     readers.delete(key);
     readers.set(key, open);
     for (const unused of [...readers.keys()].slice(0, -MOST_READERS)) readers.delete(unused);
-    return open;
+    return open.atOnce(() => ask(open));
   };
-  return { store, all, find, runId, reader };
+  return { store, all, find, runId, read };
 }

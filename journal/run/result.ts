@@ -8,7 +8,7 @@ import { byTheRun, type Change, changesOf, type ResultChange } from "./changes.j
 import { costOf, modelsOf, tokensOf } from "./cost.js";
 import type { Labels } from "./labels.js";
 import { type Loss, lossesOf } from "./losses.js";
-import { evolveOpenCalls, NO_OPEN_CALLS, writersOf } from "./open-calls.js";
+import { writersOf } from "./open-calls.js";
 import { describeMoves } from "./ref-moves.js";
 import type { Run } from "./run.js";
 import { changesIn, emptyScorecard, type Scorecard, updateScorecard } from "./scorecard.js";
@@ -102,14 +102,12 @@ export function executionOf({ error, timed_out, returncode }: ProcessEnd): Execu
 }
 
 /** Without this, a run that has no closing capture reads as one that changed nothing. */
-export function uncaptured({ id, started, finished, transcript }: Run, live: boolean): string[] {
+export function uncaptured({ id, started, finished, prompts }: Run, live: boolean): string[] {
   if (finished || !started.rules) return [];
   // A session answers only for its calls, so one that is paused or was left between them lacks nothing.
   if (
     started.kind === "session" &&
-    writersOf("session", transcript.reduce(evolveOpenCalls, NO_OPEN_CALLS)).every(
-      ({ state }) => state !== "open",
-    )
+    writersOf("session", prompts.calls).every(({ state }) => state !== "open")
   )
     return [];
   if (!live)

@@ -38,6 +38,8 @@ const MOST_ENTRIES = 3000;
 /** For a text that is asked for by itself. */
 const LONGEST_ALONE = 200_000;
 
+const timelines = new WeakMap<Run, { length: number; moments: TimelineEvent[] }>();
+
 /** The timeline of a page. Of a very long one, the steps with the worst verdicts and the earliest rest are kept. */
 export function entriesOf(
   run: Run,
@@ -70,7 +72,7 @@ type WithText = <Event extends JournalEvent>(event: Event) => Event;
 
 /** One step in full. Only its own texts are fetched. */
 export function stepViewOf(run: Run, step: Step, withText: WithText): StepView | undefined {
-  const moment = timelineOf(run.transcript).filter((one) => one.kind === "call")[step.step - 1];
+  const moment = momentsOf(run).filter((one) => one.kind === "call")[step.step - 1];
   if (!moment) return undefined;
   const returned = moment.returned && withText(moment.returned);
   const result = returned?.type === "tool.returned" ? returned.data.result : undefined;
@@ -79,7 +81,7 @@ export function stepViewOf(run: Run, step: Step, withText: WithText): StepView |
 
 /** What was said in one prompt. The first also has what came before it. */
 export function messagesOf(run: Run, prompt: number, withText: WithText): MessageView[] {
-  const placed = placedMessages(run, timelineOf(run.transcript))
+  const placed = placedMessages(run, momentsOf(run))
     .filter((message) => Math.max(1, message.prompt) === prompt)
     .map((message) => ({ ...message, event: withText(message.event) }))
     .filter(({ event }) => !isEmptyMessage({ kind: "message", event }));
@@ -89,6 +91,15 @@ export function messagesOf(run: Run, prompt: number, withText: WithText): Messag
 
 interface PlacedMessage extends Pick<MessageView, "prompt" | "after_step"> {
   event: EventOf<"message.recorded">;
+}
+
+/** A live page asks for several prompts and steps after each event, and pairing a long run's calls is costly. */
+function momentsOf(run: Run): TimelineEvent[] {
+  const { length } = run.transcript;
+  const last = timelines.get(run);
+  const moments = last?.length === length ? last.moments : timelineOf(run.transcript);
+  timelines.set(run, { length, moments });
+  return moments;
 }
 
 function placedMessages({ prompts: { list } }: Run, moments: readonly TimelineEvent[]): PlacedMessage[] {

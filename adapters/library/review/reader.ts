@@ -45,6 +45,8 @@ export interface RunReader {
   fileDiff(path: string, options?: Scope & { whole?: boolean | undefined }): DiffView;
   stepDetail(step: number): StepView;
   messages(prompt: number): MessageView[];
+  /** Answers all the questions of `ask` from one moment, and opens the store only once for them. */
+  atOnce<Value>(ask: () => Value): Value;
 }
 
 interface Folded {
@@ -65,6 +67,7 @@ export function openRunReader(project: Project, reference: string): RunReader {
   const id = resolveRun(store, reference);
   let folded: Folded | undefined;
   let last: Snapshot | undefined;
+  let held: Snapshot | undefined;
 
   function catchUp(): Snapshot {
     // Read first, so that a run which finishes meanwhile is not taken for an interrupted one.
@@ -88,8 +91,14 @@ export function openRunReader(project: Project, reference: string): RunReader {
   }
 
   function read<Value>(answer: (snapshot: Snapshot) => Value): Value {
+    if (held) return answer(held);
     using _ = store;
-    return answer(catchUp());
+    held = catchUp();
+    try {
+      return answer(held);
+    } finally {
+      held = undefined;
+    }
   }
 
   const withText = <Event extends JournalEvent>(event: Event): Event =>
@@ -101,6 +110,7 @@ export function openRunReader(project: Project, reference: string): RunReader {
     });
   return {
     outline,
+    atOnce: read,
     files: (scope = {}) =>
       read(({ facts }) =>
         withoutMoveSources(

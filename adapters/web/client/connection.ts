@@ -34,6 +34,10 @@ export function useConnection(): Connection {
   return connection;
 }
 
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
 async function stayConnected(signal: AbortSignal, report: (connection: Connection) => void): Promise<void> {
   while (!signal.aborted) {
     let ending: Connection = "disconnected";
@@ -46,6 +50,6 @@ async function stayConnected(signal: AbortSignal, report: (connection: Connectio
       if (failureOf(error).kind === "unauthorized") ending = "unauthorized";
     }
     if (!signal.aborted) report(ending);
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await sleep(RETRY_MS);
   }
 }

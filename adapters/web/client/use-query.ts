@@ -1,7 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
 import type { InputOf, OutputOf, Queries } from "../api.js";
-import { onChange } from "./connection.js";
+import { onChange, sleep } from "./connection.js";
 import { type Failure, failureOf, query } from "./server.js";
+
+/** After a change, the queries that rest let the others go first. */
+const YIELD_MS = 250;
 
 export interface Answer<Data> {
   data?: Data | undefined;
@@ -25,30 +28,34 @@ export function useQuery<Name extends keyof Queries>(
   );
   useEffect(() => {
     let [isWanted, isAsking, isOutdated] = [true, false, false];
-    const ask = async (): Promise<void> => {
+    const askOnce = async (): Promise<void> => {
+      const next = await query(name, input).then(
+        (data) => ({ data, failure: undefined }),
+        (error: unknown) => ({ failure: failureOf(error) }),
+      );
+      // What is on the screen stays while the server is away, and is not drawn again if it is the same.
+      const isKept = (last: object): boolean =>
+        next.failure
+          ? next.failure.kind === "unreachable"
+          : JSON.stringify(last) === JSON.stringify({ key, ...next });
+      if (isWanted) setAnswer((last) => (last.key === key && isKept(last) ? last : { key, ...next }));
+    };
+    const ask = async (waitMs: number): Promise<void> => {
       isOutdated = true;
       if (isAsking) return;
       isAsking = true;
-      while (isOutdated) {
+      if (waitMs > 0) await sleep(waitMs);
+      while (isOutdated && isWanted) {
         isOutdated = false;
         const start = performance.now();
-        const next = await query(name, input).then(
-          (data) => ({ data, failure: undefined }),
-          (error: unknown) => ({ failure: failureOf(error) }),
-        );
-        if (!isWanted) return;
-        // What is on the screen stays while the server is away.
-        const keepsData = next.failure?.kind === "unreachable";
-        setAnswer((last) => (keepsData && last.key === key ? last : { key, ...next }));
-        const rest = restMs && Math.max(restMs, (performance.now() - start) * 2);
-        await new Promise((resolve) => setTimeout(resolve, rest));
-        if (!isWanted) return;
+        await askOnce();
+        if (restMs > 0) await sleep(Math.max(restMs, (performance.now() - start) * 2));
       }
       isAsking = false;
     };
-    void ask();
+    void ask(0);
     const stop = onChange((changed) => {
-      if (changed === "" || !("project" in input) || changed === input.project) void ask();
+      if (changed === "" || !("project" in input) || changed === input.project) void ask(restMs && YIELD_MS);
     });
     return () => {
       isWanted = false;

@@ -33,7 +33,7 @@ export function fileScreen(
   input: RunAddress & { step?: number | undefined; path: string },
 ): FileScreen {
   const project = projects.find(input.project);
-  const { run_id, steps } = projects.reader(input).outline();
+  const { run_id, steps } = projects.read(input, (reader) => reader.outline());
   using store = openProject(project);
   const path = insideRoot(project.root, input.path || ".");
   const moment = findMoment(store, `${run_id}:${input.step ?? "end"}`);

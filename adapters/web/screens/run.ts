@@ -13,7 +13,6 @@ import { curveOf, type ScoreCurve } from "../../export/report/score-curve.js";
 import type { PaintedDiff } from "../../export/report/views.js";
 import { views } from "../../export/report/views.js";
 import type { RunReader } from "../../library/review/reader.js";
-import type { Projects, RunAddress } from "../projects.js";
 
 /** The newest prompts show their steps without being selected. */
 const OPEN_PROMPTS = 3;
@@ -21,7 +20,7 @@ const PROMPT_WIDTH = 300;
 /** Past this many lines, the files that follow come without a diff until they are opened. */
 const LINES_AT_ONCE = 2000;
 
-interface Part extends RunAddress {
+interface Part {
   prompt?: number | undefined;
   step?: number | undefined;
 }
@@ -46,8 +45,7 @@ export interface RunScreen extends Omit<RunOutline, "prompts" | "steps" | "files
   earlierPrompts: number;
 }
 
-export function runScreen(projects: Projects, input: Part & { prompts: number; steps: number }): RunScreen {
-  const reader = projects.reader(input);
+export function runScreen(reader: RunReader, input: Part & { prompts: number; steps: number }): RunScreen {
   const { prompts, steps, files, ...heading } = reader.outline();
   const selected = steps[(input.step ?? 0) - 1]?.prompt ?? input.prompt;
   const isNew = ({ prompt }: PromptRow, count: number): boolean => prompt > prompts.length - count;
@@ -123,8 +121,7 @@ interface ChangesInput extends Part {
   whole: string[];
 }
 
-export function changesScreen(projects: Projects, input: ChangesInput): ChangesScreen {
-  const reader = projects.reader(input);
+export function changesScreen(reader: RunReader, input: ChangesInput): ChangesScreen {
   const { step, prompt, verdict } = input;
   const scope = step === undefined ? { prompt } : { step };
   const outline = reader.outline();

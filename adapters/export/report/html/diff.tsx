@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { HunkView } from "../../../../projections/report/diffs.js";
 import type { PaintedDiff, PaintedLine, Token } from "../views.js";
 import { classes, formatCount } from "./format.js";
@@ -13,12 +14,8 @@ interface DiffProps {
 }
 
 export function Diff({ diff, controls }: DiffProps): VNode {
-  const blocks: PaintedLine[][] = [];
-  for (const line of diff.lines) {
-    if (line.kind === "hunk" || blocks.length === 0) blocks.push([]);
-    blocks.at(-1)?.push(line);
-  }
-  const hunks = new Map<string | undefined, HunkView>(diff.hunks.map((hunk) => [hunk.id, hunk]));
+  const blocks = useMemo(() => blocksOf(diff.lines), [diff]);
+  const hunks = new Map(diff.hunks.map((hunk) => [hunk.id, hunk]));
   // One hunk from the first line on needs no heading.
   const isWhole = diff.hunks.length === 1 && diff.hunks.every(({ newStart }) => newStart <= 1);
   const isContrast = diff.hunks.some(({ undone }) => undone);
@@ -35,19 +32,18 @@ export function Diff({ diff, controls }: DiffProps): VNode {
       )}
       {blocks.length > 0 && (
         <div class="diff">
-          {blocks.map((lines) => {
-            const [first] = lines;
-            const hunk = hunks.get(first?.hunk);
+          {blocks.map(({ first, rows }) => {
+            const hunk = hunks.get(first.hunk);
             const buttons = hunk && diff.hunks.length > 1 && controls?.(hunk);
             return (
               <div class={classes("hunk", hunk?.undone && "undone")} tabIndex={buttons ? -1 : undefined}>
-                {first?.kind === "hunk" && !isWhole && (
+                {first.kind === "hunk" && !isWhole && (
                   <div class="hunk-head">
                     <span>{first.text}</span> {hunk && <Standing {...hunk} isContrast={isContrast} />}
                     {buttons}
                   </div>
                 )}
-                {lines.map((line) => line.kind !== "hunk" && <Line {...line} />)}
+                {rows}
               </div>
             );
           })}
@@ -55,6 +51,16 @@ export function Diff({ diff, controls }: DiffProps): VNode {
       )}
     </>
   );
+}
+
+/** The lines by hunk. They are most of a page, and Preact skips the elements that it has drawn before. */
+function blocksOf(lines: readonly PaintedLine[]): { first: PaintedLine; rows: VNode[] }[] {
+  const blocks: ReturnType<typeof blocksOf> = [];
+  for (const line of lines) {
+    if (line.kind === "hunk" || blocks.length === 0) blocks.push({ first: line, rows: [] });
+    if (line.kind !== "hunk") blocks.at(-1)?.rows.push(<Line {...line} />);
+  }
+  return blocks;
 }
 
 function Line({ kind, old, new: current, text, tokens, skipped, cut }: PaintedLine): VNode {
