@@ -1,4 +1,4 @@
-// Usage: node test/bench/recall.mjs express|flask CLONE [--keep DIR] [--meaning] [--misses]
+// Usage: node test/bench/recall.mjs express|flask|cobra CLONE [--keep DIR] [--meaning] [--misses]
 // Replays 200 commits of the clone as runs, and measures search and packs beside SQLite FTS5 (through python3).
 // --keep builds the store once. --meaning indexes with the local model first. Exits 1 if a target is missed.
 import { execFileSync } from "node:child_process";
@@ -19,8 +19,8 @@ const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
 });
 const [name, clone] = positionals;
-if (!["express", "flask"].includes(name) || !clone) {
-  console.error("Name express or flask, and the folder of its clone.");
+if (!["express", "flask", "cobra"].includes(name) || !clone) {
+  console.error("Name express, flask or cobra, and the folder of its clone.");
   process.exit(2);
 }
 const labels = await import(`./recall/${name}.mjs`);
