@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import type { Embedder } from "../../../cortex/provider.js";
 import { JournalError } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
@@ -59,6 +59,8 @@ export async function indexMemory(project: Project, options: IndexOptions = {}):
     if (removed > 0 || readLocalIndex(store)) store.database.write(() => removeVectors(store, key));
     return { model, embedded: 0, kept: 0, removed, warnings: [] };
   }
+  if (key === LOCAL_MODEL && !isAbsolute(model) && readLocalIndex(store)?.model !== model)
+    options.onProgress?.(`Loading ${model}, which is downloaded on its first use...`);
   const embedder =
     key === LOCAL_MODEL ? await openLocal(model, true) : await openOllama({ ...options, model });
   const position = store.journal.position();
