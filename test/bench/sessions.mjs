@@ -36,6 +36,11 @@ async function longestStall(work) {
   return delays.max / 1e6;
 }
 
+/** The best of several, so that noise cannot count in our favour. */
+async function leastStall(work) {
+  return Math.min(await longestStall(work), await longestStall(work), await longestStall(work));
+}
+
 const write = ({ path }) => writeFile(join(root, path), "text").then(() => "written");
 const user = (path) => ({ role: "user", content: `Write ${path}` });
 
@@ -88,7 +93,7 @@ const idle = await longestStall(() => setTimeout(3000));
 for (const [name, invoke] of Object.entries(ADAPTERS)) {
   const fresh = findProject({ root, store: join(scratch, name) });
   // LangGraph itself runs the first steps of all its invocations in one turn of the event loop.
-  const own = name === "LangChain" ? await longestStall(bareLangChain) : 0;
+  const own = name === "LangChain" ? await leastStall(bareLangChain) : 0;
   const stall = await longestStall(
     atOnce(async (at) => {
       const path = `${name}-${at}.md`;
