@@ -68,6 +68,8 @@ test.for(["claude", "codex"])(
     await install(agent);
     Object.assign(project.env, { AGENTDIFF_DAEMON: "on" });
     onTestFinished(() => void project.cli("daemon", "stop"));
+    const doctor = await sandbox.run("agentdiff", ["doctor"], { cwd: project.root, env: project.env });
+    expect(doctor.stdout).toMatch(new RegExp(`yes +${agent} hooks`));
     const before = project.snapshot();
     const { code, told } = await converse(agent, flags, [
       write(".env"),

@@ -55,6 +55,8 @@ export interface SettingsProfile {
   initFolder?: (root: string) => string;
   /** Completes what `init` has installed in a folder, and returns a note. */
   afterInit?: (folder: string) => string | undefined;
+  /** The scopes of Claude Code's settings whose hooks it runs too. */
+  borrows?: readonly SettingsScope[];
   /** What the user must do before new hooks run. */
   advice?: string;
   /** Other files that can switch hooks off, placed as `files` are. */

@@ -10,18 +10,15 @@ import {
 } from "../../../journal/recording/calls.js";
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { releaseCalls } from "../../../journal/recording/unended.js";
-import type { Change } from "../../../journal/run/changes.js";
 import type { OpenCall } from "../../../journal/run/open-calls.js";
 import { backgroundOf, taskEndedBy } from "./background.js";
+import { callReport } from "./call-report.js";
 import { type HookInput, responseText } from "./common-form.js";
 import type { Conversation } from "./conversation.js";
 import { malformed } from "./input.js";
-import { lossReport } from "./loss-report.js";
-import type { HookOutput } from "./output.js";
+import { type HookOutput, mergeOutputs } from "./output.js";
 import { PROFILES } from "./profiles/index.js";
 import { callOutcomesIn, closeUnreportedCalls } from "./unreported.js";
-
-const MOST_REPORTED = 20;
 
 /** Prints nothing for a call that may run: "allow" would skip the agent's own permission prompt. */
 export async function beforeTool(
@@ -30,7 +27,7 @@ export async function beforeTool(
   { agent, caller }: Conversation,
 ): Promise<HookOutput | undefined> {
   const call = callOf(recorder, input);
-  await closeUnreportedCalls(
+  const earlier = await closeUnreportedCalls(
     recorder,
     input,
     (open) => open.call_id !== call.call_id && isFailedPatch(open, call),
@@ -42,7 +39,7 @@ export async function beforeTool(
     { ...call, env: caller.env },
     { enforce: true, ask },
   );
-  return decisionOutput(input, refusal, questions);
+  return mergeOutputs([earlier, decisionOutput(input, refusal, questions)]);
 }
 
 /**
@@ -97,7 +94,7 @@ export async function afterTool(
     (isObject(response) && (response.isError === true || response.interrupted === true)) ||
     (typeof response === "string" && callOutcomesIn(input)(call_id).end === "error");
   const result = responseText(response ?? input.error);
-  const { denied, losses } = await returnCall(recorder, {
+  const damage = await returnCall(recorder, {
     call_id,
     status: failed ? "error" : "ok",
     result,
@@ -107,14 +104,13 @@ export async function afterTool(
   });
   const ended = failed ? undefined : taskEndedBy(input);
   if (ended !== undefined) await releaseCalls(recorder, ({ task }) => task === ended);
-  const reports = [lossReport(losses), deniedReport(denied, recorder.id)].filter(
-    (report) => report !== undefined,
+  const report = callReport(damage, recorder.id);
+  return (
+    report && {
+      systemMessage: report.user,
+      hookSpecificOutput: { hookEventName, additionalContext: report.agent },
+    }
   );
-  if (reports.length === 0) return undefined;
-  return {
-    systemMessage: reports.map(({ user }) => user).join("\n"),
-    hookSpecificOutput: { hookEventName, additionalContext: reports.map(({ agent }) => agent).join("\n") },
-  };
 }
 
 /** Codex fires no hook for a patch that does not apply, and runs nothing else while one is being applied. */
@@ -151,21 +147,4 @@ function onlySubagentCall(recorder: Recorder, input: HookInput): string | undefi
   const skills = waiting.filter(({ tool, agent }) => roleOf(tool) === "skill" && agent === undefined);
   const [only, second] = starters.length > 0 ? starters : skills;
   return second ? undefined : only?.call_id;
-}
-
-/** Names are quoted, so that none can pass for an instruction. */
-function deniedReport(denied: readonly Change[], run: string): { user: string; agent: string } | undefined {
-  if (denied.length === 0) return undefined;
-  const listed = denied
-    .slice(0, MOST_REPORTED)
-    .map(
-      ({ change_type, path, policy_decision }) =>
-        `${change_type} ${JSON.stringify(path)} (${policy_decision.rule})`,
-    );
-  const rest = denied.length > listed.length ? `, and ${denied.length - listed.length} more` : "";
-  const report = `The project's AgentDiff policy denies what changed during this call: ${listed.join(", ")}${rest}.`;
-  return {
-    user: `${report} See "agentdiff steps ${run}" for the step to roll back.`,
-    agent: `${report} Do not change these paths again, and tell the user, who can undo this step.`,
-  };
 }

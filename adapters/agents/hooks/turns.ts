@@ -43,12 +43,17 @@ export async function recordPrompt(
     tasks
       ? state === "background" && tasks.some((id) => id === task || id === call_id)
       : state !== "background" || task === undefined;
-  await closeUnreportedCalls(recorder, input, tasks ? () => false : endedWithTurn(recorder, input));
+  const unreported = await closeUnreportedCalls(
+    recorder,
+    input,
+    tasks ? () => false : endedWithTurn(recorder, input),
+  );
   const warning = await captureBetweenTurns(recorder, (openCalls) => released(openCalls, isOver));
   const systemMessage = tasks ? undefined : await followPolicyEdit(recorder);
   recorder.record([message]);
   const additionalContext = rollbackNotice(recorder.store, recorder.id);
   return mergeOutputs([
+    unreported,
     warning,
     { systemMessage },
     additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : undefined,
@@ -107,7 +112,7 @@ export async function endTurn(
 ): Promise<HookOutput | undefined> {
   const text = input.last_assistant_message ?? (await PROFILES[input.agent].log?.answerOf?.(input));
   const failed = input.hook_event_name === "StopFailure";
-  await closeUnreportedCalls(recorder, input, endedWithTurn(recorder, input));
+  const unreported = await closeUnreportedCalls(recorder, input, endedWithTurn(recorder, input));
   const warning = await captureBetweenTurns(recorder, (openCalls) => [
     ...released(openCalls, ({ state, agent }) => state === "settling" && agent === undefined),
     ...(failed && !input.background_tasks ? [] : matchTasks(recorder, openCalls, input)),
@@ -121,7 +126,7 @@ export async function endTurn(
       ? [{ ...notice("note", "model-call-failed", reason), key: `failure ${conversation.caller.delivery}` }]
       : []),
   ]);
-  return warning;
+  return mergeOutputs([unreported, warning]);
 }
 
 /** The agent allows this hook a few seconds. If it is cut short, a later one closes the run. */

@@ -3,8 +3,10 @@ import { abandonCalls, likelyEnd, returnCall } from "../../../journal/recording/
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { releaseCalls } from "../../../journal/recording/unended.js";
 import type { OpenCall } from "../../../journal/run/open-calls.js";
+import { callReport } from "./call-report.js";
 import type { HookInput } from "./common-form.js";
 import { lastLines } from "./log.js";
+import { type HookOutput, mergeOutputs } from "./output.js";
 import type { LogStatus } from "./profile.js";
 import { PROFILES } from "./profiles/index.js";
 
@@ -29,29 +31,32 @@ export function callOutcomesIn({ agent, transcript_path }: HookInput): (callId: 
 
 /**
  * Closes the open calls that no hook will report on: those that the agent's log shows to have ended, and those
- * that `isOver` picks. `endOf` says what became of one that the log is silent about.
+ * that `isOver` picks. `endOf` says what became of one that the log is silent about. Returns what the user is to
+ * be told of them.
  */
 export async function closeUnreportedCalls(
   recorder: Recorder,
   input: HookInput,
   isOver: (call: OpenCall) => boolean,
   endOf = likelyEnd,
-): Promise<void> {
+): Promise<HookOutput | undefined> {
   const outcomeOf = callOutcomesIn(input);
   const { waiting, lingering } = recorder.openCalls();
   const ends = new Map<number, ReturnType<typeof likelyEnd>>();
+  const warnings: HookOutput[] = [];
   for (const call of waiting) {
     const { call_id, step } = call;
     const { end, yielded } = outcomeOf(call_id);
     // Codex may log a command's end a moment before its hook runs, so only one that yielded is answered here.
     if (yielded && (end !== undefined || isOver(call))) {
       const background = end === undefined ? {} : undefined;
-      await returnCall(recorder, {
+      const damage = await returnCall(recorder, {
         call_id,
         status: end === "error" ? "error" : "ok",
         result: "",
         background,
       });
+      warnings.push({ systemMessage: callReport(damage, recorder.id)?.user });
     } else if (end === "refused" || end === "interrupted") ends.set(step, end);
     else if (isOver(call)) ends.set(step, endOf(call));
   }
@@ -63,6 +68,7 @@ export async function closeUnreportedCalls(
   });
   if (finished.length > 0)
     await releaseCalls(recorder, ({ step }) => finished.some((call) => call.step === step));
+  return mergeOutputs(warnings);
 }
 
 /** At the end of a turn, a sub-agent is still at work only if it was sent to the background. */

@@ -28,7 +28,7 @@ function checkLines(checks: readonly Check[], paint: Paint): string[] {
       .filter((check) => check.area === area)
       .map(
         ({ state, name, detail }) =>
-          `  ${paint(STYLES[state], state.padEnd(6))} ${name.padEnd(12)} ${escapeLine(detail)}`,
+          `  ${paint(STYLES[state], state.padEnd(6))} ${name.padEnd(14)} ${escapeLine(detail)}`,
       ),
   ]);
 }

@@ -5,6 +5,7 @@ import { isWithin } from "../../../journal/base/paths.js";
 import { AGENT_NAMES, AGENTS, type Agent } from "../../../journal/recording/agents.js";
 import { pathsNeededBy } from "../../agents/daemon/hook-command.js";
 import { filesLoaded, readHookFile } from "../../agents/hooks/hook-files.js";
+import { hasHooks } from "../../agents/hooks/install.js";
 import type { OwnHook, SettingsFile } from "../../agents/hooks/profile.js";
 import { PROFILES } from "../../agents/hooks/profiles/index.js";
 import { settingsPaths } from "../../agents/hooks/settings.js";
@@ -31,7 +32,11 @@ function examine(agent: Agent, root: string, folder: string): CheckResult {
   const anywhere = [...new Set([root, folder].flatMap((at) => settingsPaths(agent, at)))].map((path) =>
     readHookFile(agent, path),
   );
-  if (!anywhere.some(hasOwnHooks)) return { state: "no", detail: `${install} adds them` };
+  if (!anywhere.some(hasOwnHooks)) {
+    return borrowsHooks(agent, folder)
+      ? { state: "partly", detail: `it can run Claude Code's; ${install} adds its own` }
+      : { state: "no", detail: `${install} adds them` };
+  }
   const files = filesLoaded(agent, folder);
   if (!files.some(hasOwnHooks)) {
     const unloaded = `${AGENT_NAMES[agent]} does not load them when it starts in ${folder}`;
@@ -51,6 +56,13 @@ function examine(agent: Agent, root: string, folder: string): CheckResult {
   if (off) return { state: "broken", detail: `${where}, but ${off}` };
   const skipped = untrusted?.(files);
   return skipped ? { state: "partly", detail: `${where}, but ${skipped}` } : { state: "yes", detail: where };
+}
+
+function borrowsHooks(agent: Agent, folder: string): boolean {
+  const { borrows = [], foldersLoaded } = PROFILES[agent].settings;
+  return borrows.some((scope) =>
+    foldersLoaded(folder, scope).some((root) => hasHooks({ agent: "claude", root, scope })),
+  );
 }
 
 function faultOf(agent: Agent, hooks: readonly OwnHook[]): string | undefined {

@@ -51,6 +51,7 @@ export const copilot: AgentProfile = {
     allowsComments: true,
     entry: (_event, command) => ({ type: "command", command, timeout: TIMEOUT_SECONDS }),
     foldersLoaded: (folder) => [checkoutTop(folder)],
+    borrows: ["local", "project"],
     initFolder: checkoutTop,
     advice: "Copilot CLI runs a project's hooks only once you trust its folder.",
     switches: {

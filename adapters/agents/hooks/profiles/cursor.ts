@@ -19,6 +19,7 @@ export const cursor: AgentProfile = {
     // `failClosed` would take silence for a failure, and "allow" might skip Cursor's own prompt.
     entry: (_event, command) => ({ command, timeout: TIMEOUT_SECONDS }),
     foldersLoaded: (folder) => [folder],
+    borrows: ["local", "project", "user"],
     advice: "Cursor runs a project's hooks only in a workspace that you trust.",
   },
   events: {

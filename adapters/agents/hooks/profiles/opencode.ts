@@ -14,7 +14,7 @@ export const opencode: AgentProfile = {
     foldersLoaded: upToCheckoutTop,
   },
   events: commonEvents("PostToolUseFailure", "SubagentStop", "StopFailure", "Interrupt"),
-  // It never calls a plugin's `permission.ask`.
+  // Version 1 lets no plugin ask. Under `--auto`, which a plugin cannot see, version 2 would answer yes by itself.
   canAsk: () => false,
   roleOf: toolRoles({
     subagent: "task subagent",

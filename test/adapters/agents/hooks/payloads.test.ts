@@ -6,7 +6,7 @@ import { handleHook } from "../../../../adapters/agents/hooks/handle.js";
 import { parseInput } from "../../../../adapters/agents/hooks/input.js";
 import { answerLine } from "../../../../adapters/agents/hooks/profiles/index.js";
 import { listSteps } from "../../../../adapters/index.js";
-import { messagesOf } from "../../../support/agent.js";
+import { messagesOf, playAgent } from "../../../support/agent.js";
 import { AGENTDIFF, makeProject, runProgram, writeFiles } from "../../../support/project.js";
 
 const POLICY = 'version: 2\nfilesystem: { deny: ["vault/**"] }\ncommands: { ask: ["deploy"] }\n';
@@ -259,6 +259,16 @@ test.for([
     tool_response: { llmContent: "Output: \nExit Code: 0" },
   });
   expect(outline().slice(0, 2)).toEqual([step, "ok b.txt"]);
+});
+
+test("the user is told of a denied change by a command that Codex left running, such as through write_stdin", async () => {
+  const bench = makeProject({ "agentdiff.yaml": POLICY, "vault/key": "key\n" });
+  const { shell, log, fire } = playAgent(bench, "s", { agent: "codex" });
+  const { id } = await shell("sh");
+  log({ payload: { call_id: id, output: "Process running with session ID 7" } });
+  bench.sh("rm vault/key");
+  log({ payload: { type: "item_completed", item: { id, exit_code: 0 } } });
+  expect((await fire("Stop")).systemMessage).toContain('deleted "vault/key"');
 });
 
 test("Gemini's MCP tool is judged by its own name", async () => {

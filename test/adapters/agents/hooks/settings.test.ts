@@ -108,6 +108,19 @@ test.for([
   expect(check()).toMatchObject({ state: "broken", detail: expect.stringContaining(cause) });
 });
 
+test.for([
+  ["copilot", ["no", "partly"]],
+  ["cursor", ["partly", "partly"]],
+  ["gemini", ["no", "no"]],
+])("doctor knows which of Claude Code's hooks %s runs", ([agent, states]) => {
+  const { site, check } = settle(agent);
+  const stateWith = (scope) => {
+    installHooks({ ...site, agent: "claude", scope }, [AGENTDIFF, "hooks", "handle", "claude"]);
+    return check().state;
+  };
+  expect(["user", "local"].map(stateWith)).toEqual(states);
+});
+
 test("doctor tells Codex's trusted hooks from disabled ones", () => {
   const { install, check, home, read, write } = settle("codex");
   const { path } = install();
