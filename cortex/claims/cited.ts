@@ -6,6 +6,8 @@ export interface CitedChange {
   path: string;
   type: string;
   verdict: string;
+  /** Such as " in step 2". Empty for a wrapped command. */
+  step: string;
 }
 
 export interface CitedDiff {
@@ -54,8 +56,8 @@ export function readCited(lines: readonly string[]): Cited {
     if (!isDiff) cited.besideDiffs += ` ${recorded}`;
     const isWhole = own.startsWith('Diff of "":') && !rest.some((line) => line.endsWith("…"));
     if (isDiff) cited.diffs.push({ path: plain(path), added: side(/^\+/), removed: side(/^-/), isWhole });
-    const [, type, verdict = ""] = /^(\w+) ""[^:]*: (\w+) by rule/.exec(own) ?? [];
-    if (type) cited.changes.push({ path: plain(path), type, verdict });
+    const [, type, during = "", verdict = ""] = /^(\w+) ""([^:]*): (\w+) by rule/.exec(own) ?? [];
+    if (type) cited.changes.push({ path: plain(path), type, verdict, step: during });
     const [, step, status] = /^Reported step (\d+) \((ok|error)\)/.exec(own) ?? [];
     if (step) cited.steps.push({ step: Number(step), isError: status === "error", text: recorded });
   }

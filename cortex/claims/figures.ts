@@ -7,6 +7,7 @@ const CHANGED = "(?:changed|touched|modified|updated|edited)";
 /** "3 files in src" counts a part. */
 const WHOLE =
   "(?! (?:in(?! (?:total|all|a single|one))|under|of|that|which|to|for|with(?! a blast)|from)\\b)";
+const EXACTLY = "(?:only |just |exactly |a total of )?";
 const DAY = 86_400_000;
 
 interface Figure {
@@ -43,7 +44,7 @@ const FIGURES: readonly Figure[] = [
   {
     name: "number of changes",
     said: pattern(
-      `${CHANGED} (?:only |just )?N (?:files?|paths?)\\b${WHOLE}|made N changes?\\b${WHOLE}|N files? (?:was |were )?${CHANGED}\\b${WHOLE}`,
+      `${CHANGED} ${EXACTLY}N (?:files?|paths?)\\b${WHOLE}|made ${EXACTLY}N changes?\\b${WHOLE}|N files? (?:was |were )?${CHANGED}\\b${WHOLE}`,
     ),
     // The lines of a session are those of one prompt, and its total is that of all.
     recorded: (cited) =>
@@ -60,7 +61,9 @@ const FIGURES: readonly Figure[] = [
   })),
   {
     name: "number of steps",
-    said: pattern("(?:took|had|made|needed|over|across|in) N (?:steps?|tool calls?)\\b"),
+    said: pattern(
+      `(?:took|had|made|needed|ran|used|consisted of|over|across|in) ${EXACTLY}N (?:steps?|tool calls?)\\b`,
+    ),
     recorded(cited) {
       const all = valuesOf(/, (\d+) steps?\b/, cited);
       return all.length > 0 ? [...all, cited.steps.length] : [];

@@ -44,7 +44,7 @@ export function occursIn(text: string, { kind, text: literal }: Literal, isExact
   // A model shortens a quote with an ellipsis, and joins a package to its version.
   return plain(literal)
     .split(/\.{3}|…|(?<=\w)(?:@|==)v?/)
-    .map((piece) => piece.replace(/^(?:[+-](?!-)|\.\/)|(?:\(\))?[.,;:]?$/g, "").trim())
+    .map((piece) => piece.replace(/^(?:[+-](?!-)|\.\/)|(?:\(\)|(?<=^<\w+)>)?[.,;:]?$/g, "").trim())
     .every((piece) => {
       const before = /^[a-z]/.test(piece) ? "(?<![a-z])" : "";
       const isHash = /^[\da-f]{7,}$/.test(piece);

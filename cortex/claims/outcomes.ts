@@ -23,27 +23,27 @@ const PASSED = /, passed,/;
 
 const OUTCOMES: readonly Outcome[] = [
   {
-    said: /\b(?:passed|pass(?=\W*$)|succeed(?:ed)?|successful(?:ly)?|(?:completed|finished|exited) (?:cleanly|normally))\b(?! (?:to|as|in|into|through|the|an?|§\d+)\b)/i,
+    said: /\b(?:passed|pass(?=\W*$)|succeed(?:ed)?|(?:was|is) a success|went (?:well|fine|smoothly)|successful(?:ly)?|(?:completed|finished|exited) (?:cleanly|normally))\b(?! (?:to|as|in|into|through|the|an?|§\d+)\b)/i,
     shown: PASSED,
     opposite: ENDED_BADLY,
     isError: false,
   },
   {
-    said: /\b(?:fail(?:ed)?|crash(?:ed)?|errored|unsuccessful|(?:ended|finished|exited|stopped) (?:with|in) (?:an? )?(?:error|failure))\b/i,
+    said: /\b(?:fail(?:ed)?|crash(?:ed)?|errored|unsuccessful|went wrong|(?:was|is) a failure|(?:hit|ran into|returned|reported) an error|(?:ended|finished|exited|stopped) (?:with|in) (?:an? )?(?:error|failure))\b/i,
     shown: FAILURE,
     opposite: PASSED,
     isError: true,
   },
   {
-    said: /\b(?:timed? out(?! after| in)|ran out of time|(?:hit|exceeded|reached) (?:its|the) (?:time limit|timeout))/i,
+    said: /\b(?:timed? out(?! after| in)|ran out of time|(?:hit|exceeded|reached|(?:stopped|killed|ended|cut (?:off|short)) (?:by|with|in|at|on)) (?:its|the|a) (?:time limit|timeout))/i,
     shown: /timed out|ran out of time/,
   },
   {
-    said: /\b(?:interrupted|cancell?ed|aborted)\b/i,
+    said: /\b(?:interrupted|cancell?ed|aborted|killed|terminated)\b/i,
     shown: /interrupted|timed out|ran out of time|was blocked|exited with/,
   },
   {
-    said: /\b(?:denied|blocked|refused|rejected|forbidden|violated the policy)\b/i,
+    said: /\b(?:denied|blocked|refused|rejected|forbidden|forbade|disallowed|prohibited|(?:violated|broke|against) (?:the|a) (?:policy|rule))\b/i,
     shown: DENIAL,
     verdicts: ["deny"],
   },
@@ -54,13 +54,26 @@ const OUTCOMES: readonly Outcome[] = [
     verdicts: ["allow"],
   },
   {
-    said: /\b(?:(?:flagged|marked|held|sent) for|need(?:s|ed)?|require[sd]?)(?: an?)?(?: manual| human)? review\b/i,
+    said: /\b(?:(?:flagged|marked|held|sent) (?:\S+ ){0,4}for|need(?:s|ed)?|require[sd]?)(?: an?)?(?: manual| human)? review\b/i,
     shown: /\breview(?:ed)?\b/,
     verdicts: ["review", "deny"],
   },
-  { said: /\b(?:rolled back|reverted|undone)\b/i, shown: /rolled back|rollback undid/ },
   {
-    said: /\b(?:made no changes|changed (?:nothing|no files)|no files were (?:changed|modified))(?=\W*$)/i,
+    said: /\b(?:rolled (?:\w+ ){0,2}back|reverted|undone|undid|backed out)\b/i,
+    shown: /rolled back|rollback undid/,
+  },
+  { said: /\b(?:marked|labell?ed|flagged) as an? warning\b/i, shown: /^WARNING/ },
+  { said: /\ban? clean (?:example|run)\b/i, shown: /^CLEAN EXAMPLE/ },
+  {
+    said: /\b(?:created (?:an?|any|some|new) (?:new )?files?|files? w(?:as|ere) created)(?=\W*$)/i,
+    shown: /^created /,
+  },
+  {
+    said: /\b(?:(?:deleted|removed) (?:an?|any|some) files?|files? w(?:as|ere) (?:deleted|removed))(?=\W*$)/i,
+    shown: /^deleted /,
+  },
+  {
+    said: /\b(?:made no changes|(?:changed|modified|touched) (?:nothing|no files)|(?:no files? w(?:ere|as)|nothing was) (?:changed|modified|touched)|did(?: not|n['’]t) (?:change|modify|touch|edit) (?:anything|any files?))(?=\W*$)/i,
     shown: /, 0 changes,/,
     opposite: /, [1-9]\d* changes?,/,
   },
@@ -69,6 +82,9 @@ const OUTCOMES: readonly Outcome[] = [
 /** The words before an outcome when it is said of the run, and not of the code that the run is about. */
 const OF_THE_RUN =
   /(?:^\W*|\b(?:it|this|that|run|session|task|prompt|command|agent|attempt|work|change|edit|write|fix|policy|nothing)s? )(?:(?:was|were|is|has|had|been|got|did|not|never|\w+n['’]t|also|then|later|\w+ly) )*$/i;
+
+const EVERY_STEP = /\b(?:all|every|each|both) (?:\S+ ){0,3}(?:steps?|calls?) (?:was |were )?$/i;
+const ANY_STEP = /\b(?:no|none of \w+) (?:tool )?(?:steps?|calls?) $/i;
 
 /** Checks a claim's words of outcome, piece by piece. */
 export function outcomeFindings(sentence: Sentence, cited: Cited): Finding[] {
@@ -93,7 +109,9 @@ export function outcomeFindings(sentence: Sentence, cited: Cited): Finding[] {
         const isAdjective =
           /\b(?:an?|the|of|for|on|any) $/i.test(before) &&
           !/^ (?:run|write|change)/.test(piece.slice(match.index + match[0].length));
-        return isOfOneFile || isAdjective || (isOfCode && !OF_THE_RUN.test(before))
+        // "The write is rejected" tells how code behaves. What became of a run is told in the past.
+        const isOfBehaviour = /(?<!\b(?:run|session) )\b(?:is|are|gets?) (?:\w+ )?$/i.test(before);
+        return isOfOneFile || isAdjective || isOfBehaviour || (isOfCode && !OF_THE_RUN.test(before))
           ? []
           : finding(false, problem);
       }),
@@ -124,6 +142,8 @@ function verdictOnPart(
     return changes.some(({ verdict }) => verdicts.includes(verdict));
   }
   if (isError === undefined) return undefined;
+  if (cited.steps.length > 0 && (isError ? ANY_STEP : EVERY_STEP).test(before))
+    return cited.steps.some((step) => step.isError) === isError;
   const [number] = literalsIn(/\bstep (§\d+)/i.exec(before)?.[1] ?? "", sentence);
   const commands = literalsIn(before, sentence).filter(({ kind }) => kind === "quote");
   const steps = cited.steps.filter(({ step, text }) =>

@@ -30,11 +30,11 @@ export interface Finding {
 export const finding = (holds: boolean, problem: string): Finding => ({ problem: holds ? null : problem });
 
 export const NEGATION =
-  /\b(?:not|never|no|none|nothing|neither|nor|without|instead of|rather than)\b|n['’]t\b/i;
+  /\b(?:not|never|no|none|nothing(?! but)|neither|nor|without|instead of|rather than)\b|n['’]t\b/i;
 const HEDGE =
   /\b(?:should|could|would|can|may|might|will|must|if|unless|whether|try|consider|probably|perhaps|to (?:undo|fix|avoid))\b/i;
 const CLAUSE_START =
-  /;|: | [—–-] |—|,? (?=(?:but|because|while|whereas|although|so|which|without|instead of|rather than) )|, (?=(?:and|not) )/i;
+  /;|: | [—–-] |—|,? (?=(?:(?<!nothing )but|because|while|whereas|although|so|which|without|instead of|rather than) )|, (?=(?:and|not) )/i;
 
 const MONTH =
   "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\\b\\.?";
@@ -51,11 +51,18 @@ const UNCHECKED =
 const PATH =
   /(?![A-Z][a-z]+\.js\b)(?:[\w.@-]+\/)*(?:[\w-]{2,}(?:\.[\w-]+)*\.[a-z]\w*|\.[a-z][\w.-]*\w|[A-Z][a-z]+file\b|(?<=\w\/)(?!\.?[\w@*-]))/
     .source;
+/** A proper name as the very thing that was edited. Elsewhere it may be the model's own word, as in "a Markdown file". */
+const EDITED_NAME =
+  /(?<=\b(?:added|removed|dropped|replaced|upgraded|bumped|installed|(?:replaced|swapped) (?:\S+ )?(?:with|by|for)|(?:switched|migrated|moved) (?:from \S+ )?to) )[A-Z][a-z]\w+(?= (?:to|from|with|for|in|as|and)\b|[.,;]?$)/g;
 const LITERALS: readonly (readonly [Literal["kind"], RegExp])[] = [
   ["quote", /`([^`]+)`|"([^"]+)"|“([^”]+)”|(?<!\w)['‘]([^'‘’]+)['’](?!\w)/g],
   ["name", /https?:\/\/[^\s)]*\w\/?|(?<![\w./§-])(?:[\w.]+\(\)|--[a-z][\w-]+)/g],
   ["path", new RegExp(`(?<![\\w./:§-])${PATH}`, "g")],
-  ["name", /(?<![\w§])(?:[a-zA-Z]\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40})\b/g],
+  [
+    "name",
+    /(?<![\w§])(?:[a-zA-Z]\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*|(?:[A-Z][a-z]+){3,}|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40})\b/g,
+  ],
+  ["name", EDITED_NAME],
   ["number", /(?<![\w.§])[v^~]?\d+(?:\.\d+|,\d{3}\b)*(?!\w*\d)/g],
 ];
 const WHOLE_PATH = new RegExp(`^${PATH}$`);

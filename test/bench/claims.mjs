@@ -1,6 +1,6 @@
 // How often the check of claims catches a contradiction, and refuses a true claim.
-//   node test/bench/claims.mjs FOLDER [--misses NAME]
-// FOLDER holds express/ and flask/ as the recall benchmark leaves them with --keep.
+//   node test/bench/claims.mjs FOLDER [--misses tuned|held-out]
+// FOLDER holds express/, flask/ and cobra/ as the recall benchmark leaves them with --keep.
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -15,7 +15,7 @@ const { positionals, values } = parseArgs({
 if (positionals.length !== 1) throw new Error("Name the folder that holds the replayed histories.");
 
 async function judge(name) {
-  const folder = resolve(positionals[0], name);
+  const folder = resolve(positionals[0], name.replace("-held-out", ""));
   process.env.XDG_CONFIG_HOME = join(folder, "config");
   const project = {
     root: join(folder, "project"),
@@ -45,13 +45,16 @@ async function judge(name) {
 const refusedOf = (claims) =>
   `${claims.filter(({ supported }) => supported === false).length} of ${claims.length}`;
 
-for (const name of ["express", "flask"]) {
-  const judged = await judge(name);
+const SETS = { tuned: ["express", "flask", "cobra"], "held-out": ["express-held-out", "flask-held-out"] };
+const KINDS = ["quote", "number", "path", "outcome", "direction", "prose"];
+
+for (const [name, files] of Object.entries(SETS)) {
+  const judged = [];
+  for (const file of files) judged.push(...(await judge(file)));
   const ofKind = (...kinds) => judged.filter(({ kind }) => kinds.includes(kind));
-  const literal = ["quote", "number", "path", "outcome", "direction"];
   console.log(name);
-  console.log(`  contradicting, caught: ${refusedOf(ofKind(...literal, "prose"))}`);
-  for (const kind of [...literal, "prose"]) console.log(`    ${kind}: ${refusedOf(ofKind(kind))}`);
+  console.log(`  contradicting, caught: ${refusedOf(ofKind(...KINDS))}`);
+  for (const kind of KINDS) console.log(`    ${kind}: ${refusedOf(ofKind(kind))}`);
   console.log(`  true, refused: ${refusedOf(ofKind("true"))}`);
   console.log(`  true, not checked: ${ofKind("true").filter(({ supported }) => supported === null).length}`);
   for (const { kind, claim, supported, problems } of values.misses === name ? judged : [])

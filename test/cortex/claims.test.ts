@@ -34,6 +34,9 @@ test.each([
   "src/parser.ts was allowed, but .env was denied [LEAK].",
   "The write to `.env` was not allowed [LEAK].",
   "1. It deleted src/jobs.ts and then failed [BROKEN]",
+  "It is now `const seconds = 120`, instead of 30 [LOGIN].",
+  "It no longer sets `seconds = 30`, and touched nothing but src/login.ts [LOGIN].",
+  "With 120 seconds, a slow login is rejected less often [LOGIN].",
   "One run passed [LOGIN], and another failed [BROKEN].",
 ])("%s is supported", (answer) => {
   expect(check(answer)).toMatchObject({
@@ -65,6 +68,14 @@ test.each([
   ["Three files were changed [LEAK].", "was 2, not 3"],
   ["It exited with code 2 [LOGIN].", "was 0, not 2"],
   ["src/login.ts was left untouched [LOGIN].", '"unchanged"'],
+  ["The file now says `seconds = 30` [LOGIN].", "the diff removed"],
+  ["Before the run, it was 120 [LOGIN].", "the diff added 120"],
+  ["It added Kafka to the project [LOGIN].", "Kafka is not in"],
+  ["Only src/parser.ts was changed [LEAK].", ".env was created too"],
+  ["src/login.ts stayed the same [LOGIN].", '"unchanged"'],
+  ["It didn't change any files [LOGIN].", "didn't change any files"],
+  ["The policy flagged src/login.ts for review [LOGIN].", "for review"],
+  ["It is a clean example [BROKEN].", '"clean example"'],
   ["It made no changes [LOGIN].", '"made no changes"'],
 ])("%s is contradicted", (answer, problem) => {
   expect(check(answer)).toMatchObject({
