@@ -80,7 +80,15 @@ async function answer(question: string, flags: AskFlags): Promise<void> {
   for (const name of ENDING_SIGNALS) process.once(name, () => cancel.abort(128 + constants.signals[name]));
   const printer = wantsJson(flags) ? undefined : answerPrinter();
   try {
-    const asking = ask(project, question, { ...options, signal: cancel.signal, onText: printer?.write });
+    const asking = ask(project, question, {
+      ...options,
+      signal: cancel.signal,
+      onText: printer?.write,
+      onWarning(warning) {
+        printer?.end();
+        warn(warning);
+      },
+    });
     const result = await asking.finally(printer?.end);
     present(flags, result, (_, paint) => [
       ...answerLines(result, paint, locationFlags(flags)),

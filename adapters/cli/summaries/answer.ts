@@ -27,6 +27,7 @@ export function answerPrinter(): { write: (text: string) => void; end: () => voi
     },
     end() {
       print(held);
+      held = "";
       if (isMidLine) print("\n");
     },
   };
