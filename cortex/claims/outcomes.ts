@@ -110,7 +110,8 @@ export function outcomeFindings(sentence: Sentence, cited: Cited): Finding[] {
           /\b(?:an?|the|of|for|on|any) $/i.test(before) &&
           !/^ (?:run|write|change)/.test(piece.slice(match.index + match[0].length));
         // "The write is rejected" tells how code behaves. What became of a run is told in the past.
-        const isOfBehaviour = /(?<!\b(?:run|session) )\b(?:is|are|gets?) (?:\w+ )?$/i.test(before);
+        const isOfBehaviour =
+          match[0].endsWith("ed") && /(?<!\b(?:run|session) )\b(?:is|are|gets?) (?:\w+ )?$/i.test(before);
         return isOfOneFile || isAdjective || isOfBehaviour || (isOfCode && !OF_THE_RUN.test(before))
           ? []
           : finding(false, problem);

@@ -13,7 +13,7 @@ import { localNeighbours, ollamaNeighbours } from "./neighbours.js";
 import { openMemory, type StoredMemory } from "./open.js";
 
 /** A pasted log is searched by its start. */
-const LONGEST_QUERY = 4000;
+export const LONGEST_QUERY = 4000;
 
 /** How many runs to find, and how to rank them. */
 export interface SearchOptions {

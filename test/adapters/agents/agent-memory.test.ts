@@ -58,7 +58,13 @@ test("the prompt hook adds memory only on request, and only where it bears on th
   const told = await talk.prompt("Make the billing queue faster");
   expect(told).toContain(`[${queue}] CLEAN EXAMPLE`);
   expect(told).not.toMatch(new RegExp(`${SECRET}|login`));
-  for (const other of ["", "yes, continue", "Deploy the kubernetes cluster", "Why did that fail just now?"])
+  for (const other of [
+    "",
+    "yes, continue",
+    "Deploy the kubernetes cluster",
+    "Why did that fail just now?",
+    "Write a summary of the queue",
+  ])
     expect(await talk.prompt(other), other).toBeUndefined();
   expect(await talk.prompt("Draw the zanzibar map", "echo 1 > src/zanzibar.ts")).toBeUndefined();
   expect(await talk.prompt("Colour the zanzibar map")).toBeUndefined();
