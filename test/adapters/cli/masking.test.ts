@@ -4,12 +4,14 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { firstValueFrom, lastValueFrom, toArray } from "rxjs";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
+import { JournalRetriever, memoryTools } from "../../../adapters/agents/langchain/index.js";
 import * as mcp from "../../../adapters/agents/mcp/memory-tools.js";
 import { buildProgram } from "../../../adapters/cli/program.js";
 import * as agentdiff from "../../../adapters/index.js";
 import { openEvidence } from "../../../adapters/library/memory/open.js";
 import { embeddedText, passagesOf } from "../../../cortex/retrieval/similarity.js";
 import { makeMemory } from "../../support/memory.js";
+import { startModelServer } from "../../support/model-server.js";
 import { converse } from "../../support/prompts.js";
 
 // Neither has a name or shape that redaction knows. The second does not even look generated, so events hold it.
@@ -98,6 +100,7 @@ beforeAll(async () => {
 
 afterEach(() => {
   vi.restoreAllMocks();
+  vi.unstubAllEnvs();
   process.exitCode = undefined;
 });
 
@@ -115,6 +118,13 @@ async function printed(line) {
   const program = await buildProgram(args[0]);
   await program.parseAsync([...args, "--root", bench.root, "--store", bench.store], { from: "user" });
   return text;
+}
+
+function expectMasked(outputs) {
+  for (const [name, output] of Object.entries(outputs)) {
+    expect.soft(JSON.stringify(output), name).toContain("[REDACTED]");
+    expect.soft(JSON.stringify(output), name).not.toMatch(LEAK);
+  }
 }
 
 test("every command is tried here, or is known to show nothing of its own", async () => {
@@ -163,10 +173,32 @@ test("the follow functions, the MCP tools and the embeddings' texts are masked",
     diff: mcp.diffTool(project, SESSION),
     blame: mcp.blameTool(project, "src/client.ts", 5),
   };
-  for (const [name, output] of Object.entries(outputs)) {
-    expect.soft(JSON.stringify(output), name).toContain("[REDACTED]");
-    expect.soft(JSON.stringify(output), name).not.toMatch(LEAK);
-  }
+  expectMasked(outputs);
+});
+
+test("what reaches a model or an agent is masked, and so is a stored answer", async () => {
+  const { project, root, store } = bench;
+  bench.cli("run", "--task", "Call upstream", "--", "sh", "-c", "cut -d= -f2 .env; exit 1");
+  const calls = [
+    { name: "search_memory", input: { query: "client" } },
+    { name: "open_prompt", input: { run: names.SESSION } },
+    { name: "read_diff", input: { run: names.COMMAND } },
+  ];
+  const model = await startModelServer([{ calls }, `It uses ${KEY} and ${PHRASE} [${names.COMMAND}].`]);
+  const options = { provider: "ollama-api", model: "m", endpoint: model.url };
+  const { run_id } = await agentdiff.ask(project, "kubernetes", options).finally(model.close);
+  const tools = memoryTools({ root, store });
+  vi.stubEnv("AGENTDIFF_MEMORY", "on");
+  const outputs = {
+    failure: (await bench.pack("Why did the last run fail?")).text.match(/Output of the command.*/),
+    requests: model.requests,
+    stored: agentdiff.readAnswer(project, run_id),
+    inspected: await printed(`inspect ${run_id}`),
+    retriever: await new JournalRetriever({ root, store }).invoke("client"),
+    tools: await Promise.all(calls.map(({ input }, at) => tools[at].invoke(input))),
+    hook: await converse(bench, "reminded").prompt("Set up the client in src/client.ts"),
+  };
+  expectMasked(outputs);
 });
 
 test("the word index holds no value either", () => {

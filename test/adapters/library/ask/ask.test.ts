@@ -168,6 +168,14 @@ test("the answer streams while the run is listed as running, and Ctrl-C cancels 
   expect(settled().data).toMatchObject({ fault: "cancelled", answer: { text: "Thinking" } });
 });
 
+test("a warning that follows the answer begins a line of its own", async () => {
+  model.play([{ error: { status: 400, body: { error: "scripted does not support tools" } } }, "No idea."]);
+  const flags = ["--provider", "ollama-api", "--model", "scripted", "--endpoint", model.url];
+  const line = ["-c", '"$@" 2>&1', "sh", process.execPath, AGENTDIFF, "ask", QUESTION, ...flags];
+  const { stdout } = spawn("sh", line, { cwd: memory.root, env: { ...process.env, ...memory.env } });
+  expect(await text(stdout)).toMatch(/^No idea\.\nwarning: .*takes no tools/);
+});
+
 test("--dry-run prints the address and the prompt, and sends nothing", async () => {
   model.play([]);
   const { stdout } = await cli("ask", QUESTION, "--dry-run");
