@@ -75,7 +75,7 @@ test.each([
   ["src/login.ts stayed the same [LOGIN].", '"unchanged"'],
   ["It didn't change any files [LOGIN].", "didn't change any files"],
   ["The policy flagged src/login.ts for review [LOGIN].", "for review"],
-  ["It is a clean example [BROKEN].", '"clean example"'],
+  ["It is a clean example [BROKEN].", '"a clean example"'],
   ["It made no changes [LOGIN].", '"made no changes"'],
 ])("%s is contradicted", (answer, problem) => {
   expect(check(answer)).toMatchObject({
