@@ -5,9 +5,9 @@ import { matchAt, type SecretRange } from "./span.js";
 
 const CLOSING = String.raw`(?:\\{0,7}["']\]?|\[\w{0,20}\]|\*\*|\x60)?`;
 const TYPED = String.raw`(?:: ?&?(?:'static )?[a-z]{3,9}(?:\?|\[str\]| \| None)?| string) = `;
-const OPERATOR = String.raw`[ \t]{0,40}(?::=|=>|\?=|\|\|=?|\?\?=?|<-|=(?![=~])|:(?!:)(?:\*\*)?)[ \t]{0,40}`;
+const OPERATOR = String.raw`[ \t]{0,40}(?::{1,3}=|\.=|=>|\?=|\|\|=?|\?\?=?|<-|=(?![=~])|:(?!:|//)(?:\*\*)?)[ \t]{0,40}`;
 /** As in `setPassword("…")`, `getenv("PASSWORD", "…")` and `["--token", "…"]`. */
-const ARGUMENT = String.raw`(?:\(|\\?["'](?:,\s{0,40}|[)\]] (?:or|\|\||\?\?|\?:) ))(?=\\?["'])`;
+const ARGUMENT = String.raw`(?:\(|\\?["'](?:,\s{0,40}(?:default=)?|[)\]] (?:or|\|\||\?\?|\?:) ))(?=\\?["'])`;
 const NEXT_ITEM = String.raw`["']?\r?\n[ \t]{0,40}- `;
 // The lookbehind reads the whole name, once its ending and a separator have been found.
 const ASSIGNMENT = new RegExp(
@@ -20,7 +20,12 @@ const SETTER =
   /(?:^|\s)(?:ENV|ARG|[Ss]et[Ee]nv|setx|set(?: -{1,2}[a-zA-Z]+)*|config(?:ure)?(?: --?[a-z]+)*|(?:config|env):set|#\s*define|login \S+|fastcgi_param|proxy_set_header) +["'$]?(?:\S+[:/])?$/;
 /** Calls whose second argument is the value of the name in the first, or its default. */
 const TAKES_VALUE =
-  /(?:define|(?:set|put|add|with)\w*|get(?:env\w*|Property|OrDefault|String)?|env\w*|fetch|config|header|append|fill|type|insert)[( ]\s*\\?["'](?:\S*[#:=])?$/i;
+  /(?:define|(?:set|put|add|with)\w*|get(?:env\w*|Property|OrDefault|String)?|env\w*|fetch|config|header|append|fill|type|insert|flag\.String)[( ]\s*\\?["'](?:\S*[#:=])?$/i;
+/** What can stand between `=` and its string: a line end, a parenthesis, or a conversion. */
+const WRAPPER =
+  /(?:\\?\r?\n\s{0,40}|(?:\[\]byte|Buffer\.from|(?:Secret)?Str(?:ing)?(?:::from)?|new String|bytes|Some|\w{1,20}\.(?:String|UTF8\.GetBytes))?\(\s{0,40})(?=b?["'][^\s"']{6})/y;
+/** In a connection string or beside a user's name, `pass` is no verdict and `pwd` no folder. */
+const NAMES_USER = /\b(?:user(?:name| id)?|uid)\\?["']?\s{0,20}[=:]/i;
 const SETS_VALUE =
   /(?:^|\.)(?:(?:set|with)_?[A-Za-z_]+|password|apiKey|secret\w*|(?:api|auth|access|bearer)Token)$/;
 
@@ -33,12 +38,14 @@ export function assignedSecrets(text: string): SecretRange[] {
     const assignment = assignmentAt(text, match);
     if (!assignment) continue;
     // YAML's anchor or tag.
-    if (assignment.separator.includes(":"))
+    if (/:(?!=)/.test(assignment.separator))
       assignment.start += matchAt(
         /(?:&[\w-]{1,60}|!![a-z]{1,9}) +(?=[\w"'])/y,
         text,
         assignment.start,
       ).length;
+    else if (/ =\s*$|:=\s*$/.test(assignment.separator))
+      assignment.start += matchAt(WRAPPER, text, assignment.start).length;
     const quoted = quotedAt(text, assignment.start);
     const value = quoted ? quotedValue(text, assignment, quoted) : bareValue(text, assignment);
     if (value.secret) ranges.push({ start: value.start, end: value.end });
@@ -60,6 +67,9 @@ function assignmentAt(text: string, match: RegExpExecArray): Assignment | undefi
   const label = /^keys?$/i.test(written)
     ? /\b(?:api|access|secret|private|license) $/i.exec(before)?.[0]
     : "";
+  if (/^(?:[Pp]ass|[Pp]wd?)$/.test(written) || (written === "PWD" && before.endsWith(";")))
+    if (form === "operator" && NAMES_USER.test(lead))
+      return { name: "password", separator, form, before, start };
   const name = (label ?? "") + (separator === "(" ? written.replace(/^.*\.|^with/g, "") : written);
   return secrecyOf(name) === "no" ? undefined : { name, separator, form, before, start };
 }
@@ -75,7 +85,8 @@ function formOf(name: string, separator: string, before: string): Assignment["fo
   if (separator.includes(",")) return TAKES_VALUE.test(before) ? "operator" : undefined;
   if (/[=:|?<]|or/.test(separator)) return "operator";
   if (separator.includes("\n")) return undefined;
-  if (SETTER.test(before)) return "setter";
+  // The second is a keyword in Lisp.
+  if (SETTER.test(before) || /[\s({]:$/.test(before)) return "setter";
   return /^\W{0,40}(?:\d+\W{1,40})?$/.test(before) && !/["'*@]/.test(before + separator)
     ? "directive"
     : undefined;
@@ -89,12 +100,7 @@ function quotedValue(text: string, { name, before, separator }: Assignment, insi
   const { end } = inside;
   const start = Math.min(end, inside.start + schemeLength(text.slice(inside.start, end)));
   const value = text.slice(start, end);
-  // In an object with a user, `pass` is no verdict.
-  const known =
-    /^(?:pass|pwd?)$/i.test(name) && /\buser(?:name)?\b/i.test(text.slice(Math.max(0, start - 120), start))
-      ? "password"
-      : name;
-  const secret = isSecretValue(known, value) && !isMessage(name, value);
+  const secret = isSecretValue(name, value) && !isMessage(name, value);
   return { start, end: secret ? end : start, secret };
 }
 

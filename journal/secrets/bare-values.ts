@@ -22,7 +22,7 @@ const DECLARATION = /\b(?:const|let|var|val|mut) $/;
 const MEMBER = /^(?:this|self)\./;
 const EXPRESSION = /^(?:[[{]|[\w$.]+(?:[[{]|->)|(?:process\.env|os|self|this|args|config)\.)/;
 const CALL_OR_LOOKUP = /^[\w.:$&*!]*(?:\(.*\)|\[.*\]|<.*>)[\w.?!]*;?$|[,;({[\\]$|^[*&!][\w.-]+$/;
-const SIZED_TYPE = /^(?:_*(?:[iufs]|[bl]e|u?int|float|bytes)\d+(?:array|_t)?|-?0x[\da-f]{1,16}u?l{0,2})$/i;
+const SIZED_TYPE = /^(?:_*(?:[iufs]|[bl]e|u?int|float|bytes)\d+(?:array|_t)?|-?0x[\da-f]{1,16}u?l{0,2}u?)$/i;
 const TYPE_NAME =
   /(?:Token|Key|Credentials?|Str|String|Array|Buffer|Bytes|Type|Like|Field|Provider|Options|Config)$|^(?:Password|Secret|Text|Optional)$/;
 const NAMES_SECRET =
@@ -38,7 +38,10 @@ export function bareValue(text: string, assignment: Assignment): Value {
   const whole =
     scheme > 0
       ? undefined
-      : (cookies(text, assignment) ?? setting(text, assignment) ?? fallback(text, assignment));
+      : (cookies(text, assignment) ??
+        quotedVariable(text, assignment) ??
+        setting(text, assignment) ??
+        fallback(text, assignment));
   if (whole) return whole;
   // A default may follow.
   if (text.startsWith("${", start)) return { start, end: start, secret: false };
@@ -72,6 +75,13 @@ function cookies(text: string, { name, separator, start }: Assignment): Value | 
   return length > 0
     ? { start, end: start + length, secret: isSecretValue(name, text.slice(start, start + length)) }
     : undefined;
+}
+
+/** Quotes around both name and value, as in `Environment="NAME=…"` or `-e "NAME=…"`. */
+function quotedVariable(text: string, { name, separator, before, start }: Assignment): Value | undefined {
+  if (separator !== "=" || !/(?:Environment=|(?:^|\s)(?:-e?|--env) )["']$/.test(before)) return undefined;
+  const value = matchAt(/[^\r\n"'\\]{1,400}(?=["'])/y, text, start);
+  return value ? { start, end: start + value.length, secret: isSecretValue(name, value) } : undefined;
 }
 
 /** The default in `${NAME:-…}`, or in Spring's `${name:…}`. */
@@ -199,7 +209,8 @@ function isLiteral(word: string, after: string, { name, separator, form, before 
   if (DECLARATION.test(before) || MEMBER.test(name) || /[|?<(,]/.test(separator)) return false;
   if (name.startsWith("--")) return separator === "=";
   // Outside a list of keyword arguments, `name=word` is an environment variable or a query.
-  const inList = /^[,)]/.test(after) || /[(,] ?$/.test(before);
+  const inFlag = /(?:^| )--?[a-z][\w-]*[ =][^\s(]*$/.test(before);
+  const inList = !inFlag && (/^[,)]/.test(after) || /[(,] ?$/.test(before));
   if (
     separator === "=" &&
     (!inList || ENV_NAME.test(name) || (/\w=[^\s,]+,$/.test(before) && !after.startsWith(")")))

@@ -1,6 +1,6 @@
 // A text can be a script, or prose or code that quotes a command. So each command is parsed by itself, from its program on.
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
-import { isPlaceholder, secrecyOf } from "./names.js";
+import { isPlaceholder, looksLikePassword, secrecyOf } from "./names.js";
 import { argumentSecrets, KNOWN_COMMANDS, readsSecret } from "./programs.js";
 import { matchAt, type SecretRange } from "./span.js";
 
@@ -104,8 +104,13 @@ function lineSecrets(line: string, offset: number): SecretRange[] {
       ? [...printedBy(words[at - 1] ?? []), ...stages.slice(0, at + 1).flatMap(hereTexts)]
       : [];
     const saved = savesSecret(stage) ? printedBy(own) : [];
-    const user = own.some(({ value }) => value.endsWith("chpasswd")) ? /^[^:]*:/ : /^/;
-    const whole = [...input, ...saved].flatMap((word) => {
+    // What is encoded by hand is mostly meant for a Kubernetes Secret or a header.
+    const encoded = /^base64(?: -w ?0)?$/.test(own.map(({ value }) => value).join(" "));
+    const hidden = encoded
+      ? printedBy(words[at - 1] ?? []).filter(({ value }) => looksLikePassword(value))
+      : [];
+    const user = encoded || own.some(({ value }) => value.endsWith("chpasswd")) ? /^[^:]*:/ : /^/;
+    const whole = [...input, ...saved, ...hidden].flatMap((word) => {
       const start = user.exec(word.value)?.[0].length ?? 0;
       return isPlaceholder(word.value.slice(start))
         ? []

@@ -1,4 +1,5 @@
 import { assignedSecrets } from "./assignments.js";
+import { passedSecrets } from "./calls.js";
 import { commandSecrets } from "./commands.js";
 import { isSecretValue, schemeLength, secrecyOf } from "./names.js";
 import { nearbySecrets } from "./nearby.js";
@@ -7,6 +8,7 @@ import { positionedSecrets } from "./positions.js";
 import { argumentSecrets } from "./programs.js";
 import { shapedSecrets } from "./shapes.js";
 import { mergeOverlapping, REDACTED, type SecretRange } from "./span.js";
+import { tabledSecrets } from "./tables.js";
 
 /** JSON in a string in JSON is followed this far, and searched as plain text below that. */
 const MAX_NESTING = 8;
@@ -36,7 +38,9 @@ const FINDERS = [
   assignedSecrets,
   pairedSecrets,
   kubernetesSecrets,
+  tabledSecrets,
   positionedSecrets,
+  passedSecrets,
   commandSecrets,
 ];
 

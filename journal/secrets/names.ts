@@ -4,7 +4,7 @@ const SUFFIX =
   "(?:_?\\d|[_-]?(?:prod|production|staging|dev|test|live|base|value|data|b64|base64|hex|confirm(?:ation)?))?";
 
 /** How every secret's name ends, in any case. Searching for this first keeps ordinary text cheap. */
-export const NAME_ENDING = `(?:(?:pass(?:word|wd)?|secret|token|key)[_-]\\w{1,30}|(?:pass(?:words?|wd|phrase|code)?|pwd?|psk|pat|pin|secrets?|token|keys?|cred(?:ential)?s?|auth(?:orization)?|bearer|jwt|cookie|sess(?:ion)?_?id|sig(?:nature)?|salt|pepper|mnemonic)${SUFFIX})`;
+export const NAME_ENDING = `(?:(?:pass(?:word|wd)?|secret|token|key)[_-]\\w{1,30}|(?:pass(?:words?|wd|phrase|code)?|pwd?|psk|pat|pin|secrets?|token|keys?|cred(?:ential)?s?|auth(?:orization|tok)?|bearer|jwt|cookie|sess(?:ion)?_?id|sig(?:nature)?|salt|pepper|mnemonic)${SUFFIX})`;
 
 /** A test that is much cheaper to compile than the patterns that hold `NAME_ENDING`. */
 export function mayNameSecret(text: string): boolean {
@@ -15,7 +15,7 @@ export function mayNameSecret(text: string): boolean {
 
 const CANDIDATE = new RegExp(`${NAME_ENDING}$`, "i");
 const SECRET = new RegExp(
-  `(?:pass(?:words?|wd|_?phrase|code)|secret|token|credentials?|authorization|(?:^|_)cookie|^_auth|(?:basic_|master|redis(?:cli)?_)auth|[a-z]_pwd|(?:^|_)psk|(?:root|bind|admin|db|user)_?pw|(?:db|smtp|mail|user|admin|root|ssh|redis|store|key|require|auth|become|ftp|proxy|sql|imap|ldap|wifi|vpn)_?pass|(?:api|access|secret|private|signing|encryption|master|license|account|subscription|shared|client)_?keys?)${SUFFIX}$`,
+  `(?:pass(?:words?|wd|_?phrase|code)|secret|token|credentials?|authorization|authtok|(?:^|_)cookie|^_auth|(?:basic_|master|redis(?:cli)?_)auth|[a-z]_pwd|(?:^|_)psk|(?:root|bind|admin|db|user)_?pw|(?:db|smtp|mail|user|admin|root|ssh|redis|store|key|require|auth|become|ftp|proxy|sql|imap|ldap|wifi|vpn)_?pass|(?:api|access|secret|private|signing|encryption|master|license|account|subscription|shared|client)_?keys?)${SUFFIX}$`,
 );
 const LIKELY =
   /(?:^|_)(?:pass|pwd?|creds)$|[a-z]_auth$|(?:^|_)(?:password|passwd|secret|api_?key)_[a-z\d_]+$/;
@@ -28,10 +28,10 @@ const PUBLIC =
   /public|pub_?key|publishable|(?:cache|primary|foreign|sort|partition|idempotency|object|storage|s3|host|site|blob|verifier)_key|^user_signingkey/;
 
 const WORDS =
-  "true|false|null|nil|none|undefined|yes|no|on|off|string|str|number|int|bool|boolean|bytes|any|unknown|object|required|optional|include|omit|same-origin|inherit|read|write|bearer|basic";
+  "true|false|null|nil|none|undefined|yes|no|y|n|on|off|string|str|number|int|bool|boolean|bytes|any|unknown|object|required|optional|include|omit|same-origin|inherit|read|write|bearer|basic";
 // A variable, a template, a mask or a keyword stands for a secret and is not one.
 const PLACEHOLDER = new RegExp(
-  `^(?:\\\\?\\$[({]|\\\\?\\$(?:env:)?[a-z_]\\w*$|\\$\\d$|#?\\{.*\\}$|\\{\\{|<.*>$|%\\w*%?$|%s\\W|%\\(\\w+\\)s$|[\\W_]*$|[a-z_-]{0,12}\\.{3}$|x{3,}$|your[\\W_][a-z_ -]+$|(?:${WORDS})$)`,
+  `^(?:\\\\?\\$[({]|\\\\?\\$(?:env:)?[a-z_]\\w*$|\\$\\d$|#?\\{.*\\}$|\\{\\{|<.*>$|%\\w*%?$|(?:0x)?%[\\d.]*l{0,2}[sdux](?:\\W|$)|%\\(\\w+\\)s$|[\\W_]*$|[a-z_-]{0,12}\\.{3}$|x{3,}$|\\[redacted\\]$|your[\\W_][a-z_ -]+$|(?:${WORDS})$)`,
   "i",
 );
 
@@ -64,7 +64,7 @@ export function isSecretValue(name: string, value: string): boolean {
   if (/^[a-z]{1,30}(?:[_.-][a-z]{1,30}){1,9}$/i.test(value) && lettersOf(name).endsWith(lettersOf(value)))
     return false;
   // A count or a version.
-  if (/^(?:\d{1,2}|[~^]?\d{1,3}\.\d{1,3}\.\d{1,3})$/.test(value)) return false;
+  if (/^(?:\d{1,2}\]?|[~^]?\d{1,3}\.\d{1,3}\.\d{1,3})$/.test(value)) return false;
   if (secrecy === "secret")
     return !/cookie\d?$/i.test(name) || value.includes("=") || looksLikePassword(value);
   // A plain `key` is mostly that of a map or a cache, and then a hash or a UUID.
@@ -93,6 +93,28 @@ export function looksLikePassword(value: string): boolean {
   );
 }
 
+/** Both cases and a digit, unlike `Base64Encoder`, `sha256Digest` or `Uint8Array`. */
+export function looksLikeStrongPassword(word: string): boolean {
+  const isName = /^[A-Za-z.]+(?:(?:8|16|32|64|128|256|384|512|509|[1-5])(?:[A-Z][a-z]{2,})*|_\w+)$/.test(
+    word,
+  );
+  return (
+    looksLikePassword(word) &&
+    /[a-z]/.test(word) &&
+    /[A-Z!@#%^*]/.test(word) &&
+    /\d/.test(word) &&
+    !isName &&
+    !/[_/$]|^[-*&%]|^\d[A-Z][a-z]+$|^(?:[A-Za-z\d]-[A-Za-z\d])+$/.test(word)
+  );
+}
+
+/** Generated in both cases, unlike a hash or a UUID, and without the prefix of an id such as `toolu_…`. */
+export function looksLikeKey(value: string): boolean {
+  return (
+    looksRandom(value) && /[a-z]/.test(value) && /[A-Z]/.test(value) && !/^(?:[a-z]+_|sha\d+-)/.test(value)
+  );
+}
+
 /** Whether a value has the long run of mixed letters and digits, or of mixed case, that generated keys have. */
 export function looksRandom(value: string): boolean {
   const head = value.slice(0, 200);
@@ -104,8 +126,12 @@ function isMixed(run: string): boolean {
   const count = (pattern: RegExp): number => run.match(pattern)?.length ?? 0;
   // Words with numbers between them, such as ecdsa-sha2-nistp256 or OAuth2ClientV2Options, are a name.
   if (/^[a-z\d-]+$/.test(run) && count(/(?:^|-)[a-z]*[g-z][a-z]+\d{0,4}(?=-|$)/g) >= 2) return false;
-  if (/[A-Z]/.test(run) && run.replace(/[A-Za-z][a-z]{3,}/g, "").length < run.length / 3) return false;
-  return /\d[a-z+/-]+\d/i.test(run) || (count(/[a-z][A-Z]/g) >= 4 && count(/[A-Z\d]/g) >= run.length / 3);
+  const withoutWords = run.replace(/[A-Za-z][a-z]{3,}/g, (word) => (/[aeiou]/i.test(word) ? "" : word));
+  if (/[A-Z]/.test(run) && withoutWords.length < run.length / 3) return false;
+  return (
+    /\d[a-z+/-]+\d/i.test(run) ||
+    (count(/[a-z][A-Z]/g) >= 4 && count(/[A-Z\d]/g) >= Math.min(run.length / 3, 9))
+  );
 }
 
 /** How much of a header's value is its scheme, such as `Bearer `, which is no secret. */

@@ -20,6 +20,8 @@ const PAIR = new RegExp(
     String.raw`</(?:[\w-]{0,20}name|key)>\s{0,80}<(?:[\w-]{0,20}value|string)>${XML_TEXT}`,
     // <property name="password">…</property>
     `${AS_FIELD}${QUOTE}>${XML_TEXT}`,
+    // <setting name="password" …><value>…</value>
+    String.raw`${AS_FIELD}"[^<>]{0,100}>\s{0,80}<value>${XML_TEXT}`,
     // name: DB_PASSWORD, and then value: …, in YAML, HCL, XML attributes, code and CloudFormation's parameters
     `${AS_FIELD}${QUOTE},?(?:${NEXT_LINE}| {0,20})${QUOTE}(?:Parameter|android:)?value${QUOTE} {0,20}[:=]>? {0,20}${SCALAR}`,
     // The same with the value first.

@@ -64,13 +64,14 @@ const unlessPlain =
 const P = flag(/^-p/);
 const CAPITAL_P = flag(/^-P/);
 /** `user:password`, or a key that stands in for the user. */
-const LOGIN = /^(?:[^:]*:(?=.)|(?=[\w-]{16,}:$))(.*[^:])/ds;
+const LOGIN = /^(?:[^:]*:(?=.)|(?=\S{12,}:$))(.*[^:])/ds;
 const ASSIGNED = each(/^[\w.-]+=([^@-].*)/ds);
 
 /** By the words that a command holds in a row: a program, a subcommand, or both. */
 const PROGRAMS: Record<string, Finder[]> = {
   curl: [
     flag(/^(?:-[#46GIJLNOSfgijklnqsv]*[uU]|--(?:proxy-)?user)/, LOGIN),
+    flag(/^(?:-x|--proxy)/, /^[^:/]+:([^/]+)@/ds),
     flag(/^(?:-E|--(?:proxy-)?cert)/, /^.[^:]+:(.+)/ds),
     flag(/^(?:-[LSfiksv]*b|--cookie)/, /^[^=]+=(.+)/ds),
   ],
@@ -104,7 +105,7 @@ const PROGRAMS: Record<string, Finder[]> = {
   "keytool,jarsigner,apksigner": [after(/^-(?:(?:src|dest)?(?:store|key)pass|new)$/), each(/^pass:(.+)/ds)],
   signtool: [after(/^\/p$/i)],
   htpasswd: [given(/^-[a-zA-Z]*b/, operand(-1))],
-  "useradd,usermod,rdesktop,ncftpput,ncftpget,twine upload,poetry publish,uv publish": [P],
+  "dev-certs,useradd,usermod,rdesktop,ncftpput,ncftpget,twine upload,poetry publish,uv publish": [P],
   "unlock-keychain,create-keychain": [P],
   "add-generic-password,add-internet-password": [flag(/^-w/)],
   "set-key-partition-list,nuget push": [flag(/^-k/)],
@@ -125,6 +126,9 @@ const PROGRAMS: Record<string, Finder[]> = {
   secretsmanager: [flag(/^--secret-(?:string|binary)/)],
   "pulumi config": [given(/^--secret$/, operand(2))],
   "poetry config": [given(/^(?:pypi-token|http-basic)\./, unlessPlain(operand(-1)))],
+  "bundle config": [unlessPlain(each(/^\w+:(.+)/ds))],
+  "codecov,vercel,doctl": [flag(/^-t/)],
+  encrypt_string: [unlessPlain(operand(0))],
   "composer config": [given(/^(?:http-basic|bearer|git\w+-(?:oauth|token))\./, operand(-1))],
   // Whatever the program: `oc login -p`, and `-u USER -p PASSWORD`.
   login: [flag(/^-p/, /^(?!\d+$)(.+)/ds)],

@@ -30,6 +30,8 @@ const TOKEN_SHAPES = {
     pat[${ALNUM}]{14}\\.[a-f\\d]{64} API-[A-Z\\d]{26} A3-[A-Z\\d]{6}-[A-Z\\d-]{29,30} sm_[aps]at_[${ALNUM}]{16}`)}(?![\\w+/])`,
   SendGrid: `SG\\.[\\w-]{22}\\.${run(WORD, 30)}`,
   age: `AGE-SECRET-KEY-1${run("A-Z0-9", 50)}`,
+  "a JWT in base64": `ZXlK${run("\\w+/=", 60)}`,
+  PostgreSQL: "(?<=[\"'])md5[a-f\\d]{32}(?=[\"'])",
   JWT: `(?<![-_])eyJ${run(WORD, 8)}\\.${run(WORD, 8)}\\.[\\w-]*`,
 };
 // A token may follow an escape such as `\n` or `%3D`, but is never the tail of a longer word.

@@ -50,12 +50,9 @@ if (values.tree) {
 
 if (values.findings) {
   const findings = JSON.parse(readFileSync(values.findings, "utf8"));
-  const missed = findings.filter(({ File, StartLine, EndLine, Secret }) => {
-    const lines = readFileSync(File, "utf8")
-      .split("\n")
-      .slice(StartLine - 1, EndLine);
-    return redactText(lines.join("\n")).includes(Secret);
-  });
+  const missed = findings.filter(({ File, Secret }) =>
+    redactText(readFileSync(File, "utf8")).includes(Secret),
+  );
   note("gitleaks findings masked", `${findings.length - missed.length} of ${findings.length}`);
   note("rules with a miss", [...new Set(missed.map(({ RuleID }) => RuleID))].join(", "));
 }

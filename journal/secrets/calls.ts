@@ -1,0 +1,46 @@
+// A key or password that code passes to a function, where no name stands beside it.
+import { looksLikeKey, looksLikeStrongPassword } from "./names.js";
+import type { SecretRange } from "./span.js";
+
+/** A string without blanks that is a whole argument, less the `user:` of a login. */
+const ARGUMENT =
+  /[(,]\s{0,40}b?["'](?:\w{1,40}:)?([^\s"'\\]{8,100})["'](?=\s{0,40}[,)]|\.(?:getBytes|encode)\()/dg;
+const REACH = 200;
+const CONSTRUCTOR = /(?:\bnew [\w.]*|= (?:\w+\.)?[A-Z][a-z]\w*|\.New\w*|::new)$/;
+const TAKES_SECRET =
+  /(?:user|log_?in|sign(?:_?in)?|auth(?:enticate|orize)?|connect(?:ion)?|client|hmac(?:\.new)?|crypt|crypt\.\w+|cipher(?:iv)?|cookieParser|session|wifi\.begin|btoa|getBytes)$/i;
+/** Tests and decoders are given data that only looks like a key. */
+const CHECKS_DATA =
+  /(?:assert|expect|equal|to[A-Z]|parse|decode|from|atob|match|test|check|valid|By)\w*$|Equal/;
+
+export function passedSecrets(text: string): SecretRange[] {
+  if (!text.includes("(")) return [];
+  const ranges: SecretRange[] = [];
+  for (const { 1: value = "", index, indices } of text.matchAll(ARGUMENT)) {
+    if (value.length < 32 && !/\d/.test(value)) continue;
+    const lead = text.slice(Math.max(0, index - REACH), index + 1);
+    const opening = openParenthesis(lead);
+    if (opening < 0) continue;
+    const callee = lead.slice(Math.max(0, opening - 40), opening);
+    const takesSecret = TAKES_SECRET.test(callee);
+    // A constructor's password comes after a user's name.
+    const mayBePassword = takesSecret || (CONSTRUCTOR.test(callee) && /["'],$/.test(lead));
+    const isKey = looksLikeKey(value)
+      ? takesSecret || CONSTRUCTOR.test(callee) || (/^(?!\w{8}-)[\w.-]{24,}$/.test(value) && !CHECKS_DATA.test(callee))
+      : /hmac|cipher|client|\)$/i.test(callee) && /^[\da-f]{32,}$/.test(value);
+    const [start = 0, end = 0] = indices?.[1] ?? [];
+    if (isKey || (mayBePassword && looksLikeStrongPassword(value))) ranges.push({ start, end });
+  }
+  return ranges;
+}
+
+/** Where the call starts whose arguments `lead` ends in. Negative within a list or an object, which hold data. */
+function openParenthesis(lead: string): number {
+  let depth = 0;
+  for (let at = lead.length - 1; at >= 0; at--) {
+    const character = lead.charAt(at);
+    if (")]}".includes(character)) depth++;
+    else if ("([{".includes(character) && depth-- === 0) return character === "(" ? at : -1;
+  }
+  return -1;
+}
