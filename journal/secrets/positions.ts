@@ -24,7 +24,7 @@ const POSITIONS: [cues: string, pattern: string, isSecret: (value: string) => bo
   ["%3d", String.raw`(?:token|secret|password|api_?key)%3D([\w.~-]+)`, isPassword],
   [
     "reset|/invit|/magic|/verif|/confirm",
-    String.raw`/(?:(?:password.)?reset|invit|magic|verif|confirm)[\w-]{0,20}/([\w-]{20,200})(?![\w.-]*\.[a-z])`,
+    String.raw`/(?:(?:password.)?reset|invit|magic|verif|confirm)[\w-]{0,20}/([\w-]{20,200})(?![\w.-]{0,200}\.[a-z])`,
     looksRandom,
   ],
   [

@@ -148,7 +148,7 @@ describe("the tarball", () => {
     shell(`tar -xzf "${join(clone, TARBALL)}" --strip-components 1`, folder);
     const files = shell("find . -type f", folder).split("\n");
     const expected =
-      /^\.\/(package\.json|README\.md|CONTRIBUTING\.md|LICENSE|docs\/.*|dist\/.*\.(js|cjs|d\.ts|css|txt)|dist\/bin\/agentdiff\.sh)$/;
+      /^\.\/(package\.json|README\.md|CONTRIBUTING\.md|LICENSE|docs\/.*|dist\/.*\.(js|cjs|d\.ts|css|txt)|dist\/bin\/(agentdiff\.sh|web\/index\.html|web\/icon\.svg))$/;
     expect(files.filter((file) => !expected.test(file))).toEqual([]);
     expect(files).toEqual(expect.arrayContaining(["./docs/library.md", "./docs/schemas/events.json"]));
     const local = [base, REPOSITORY];
