@@ -22,16 +22,21 @@ export function passedSecrets(text: string): SecretRange[] {
     const opening = openParenthesis(lead);
     if (opening < 0) continue;
     const callee = lead.slice(Math.max(0, opening - 40), opening);
-    const takesSecret = TAKES_SECRET.test(callee);
-    // A constructor's password comes after a user's name.
-    const mayBePassword = takesSecret || (CONSTRUCTOR.test(callee) && /["'],$/.test(lead));
-    const isKey = looksLikeKey(value)
-      ? takesSecret || CONSTRUCTOR.test(callee) || (/^(?!\w{8}-)[\w.-]{24,}$/.test(value) && !CHECKS_DATA.test(callee))
-      : /hmac|cipher|client|\)$/i.test(callee) && /^[\da-f]{32,}$/.test(value);
     const [start = 0, end = 0] = indices?.[1] ?? [];
-    if (isKey || (mayBePassword && looksLikeStrongPassword(value))) ranges.push({ start, end });
+    if (isSecretArgument(callee, value, /["'],$/.test(lead))) ranges.push({ start, end });
   }
   return ranges;
+}
+
+function isSecretArgument(callee: string, value: string, followsString: boolean): boolean {
+  // Elsewhere this is a hash or an id. A callee that ends in `)` is `require("vendor")`.
+  if (/^[\da-f]{32,}$/.test(value)) return /hmac|cipher|client|\)$/i.test(callee);
+  if (TAKES_SECRET.test(callee)) return looksLikeKey(value) || looksLikeStrongPassword(value);
+  // A constructor's password comes after a user's name.
+  if (CONSTRUCTOR.test(callee))
+    return looksLikeKey(value) || (followsString && looksLikeStrongPassword(value));
+  const isUuid = /^\w{8}-/.test(value);
+  return /^[\w.-]{24,}$/.test(value) && looksLikeKey(value) && !isUuid && !CHECKS_DATA.test(callee);
 }
 
 /** Where the call starts whose arguments `lead` ends in. Negative within a list or an object, which hold data. */
