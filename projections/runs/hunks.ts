@@ -81,7 +81,7 @@ function pathDigest(path: string): string {
 }
 
 /** One masked line for each line. The text is masked whole, since a key can span lines that no hunk shows. */
-function maskedLines(text: string, secrets: KnownSecrets): string[] {
+export function maskedLines(text: string, secrets: KnownSecrets): string[] {
   const [lines, masked] = [text.split("\n"), redactText(maskKnown(secrets, text)).split("\n")];
   if (lines.length === masked.length) return masked;
   const placed = lines.map(() => REDACTED);

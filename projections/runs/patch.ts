@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
-import { nameToBytes } from "../../journal/base/paths.js";
+import { nameFromBytes, nameToBytes } from "../../journal/base/paths.js";
 import { formatBytes } from "../../journal/base/units.js";
 import {
   ABSENT,
@@ -16,6 +16,8 @@ import { isSensitivePath } from "../../journal/secrets/sensitive-paths.js";
 export const LARGEST_BYTES = 8 * 1024 * 1024;
 /** Past this many changed lines, finding the shortest patch takes too long, and the file is shown as rewritten. */
 const MOST_EDITS = 3000;
+/** Text that is not UTF-8 is read byte by byte. */
+const LARGEST_OTHER_TEXT = 1024 * 1024;
 const COUNTED_BYTES = 32 * 1024 * 1024;
 
 export interface Contents {
@@ -53,13 +55,15 @@ export function patchOf(
   const texts = textsOf(mutation, contents, reveal);
   if ("omitted" in texts) return { ...patch, ...texts };
   const { old, current } = texts;
+  // A patch is printed as UTF-8, and would no longer apply.
+  if (!old.isWellFormed() || !current.isWellFormed()) return { ...patch, omitted: "text that is not UTF-8" };
   const hunks = reveal ? hunksOf(old, current) : hunksOf(redactText(old), redactText(current));
   return hunks.length === 0 && (old !== current || (before.kind === "file" && after.kind === "file"))
     ? { ...patch, omitted: "only masked secrets differ" }
     : { ...patch, hunks };
 }
 
-/** Both sides of a change as text, or why they are not shown. */
+/** Both sides of a change as text, or why they are not shown. Bytes that are not UTF-8 are held as in a path. */
 export function textsOf(
   { path, before, after, renamed_from = path }: Mutation & { renamed_from?: string | undefined },
   contents: Contents,
@@ -117,9 +121,26 @@ function textOf(state: PathState, contents: Contents): string | { omitted: strin
     return { omitted: `a file of ${formatBytes(state.size)} is too large to show` };
   const bytes = contents.read(state);
   if (!bytes) return { omitted: "the content is not in the store" };
-  return bytes.includes(0) || !isUtf8(bytes)
-    ? { omitted: `binary content, ${formatBytes(state.size)}` }
-    : bytes.toString();
+  const isUtf16 = ["fffe", "feff"].includes(bytes.toString("hex", 0, 2));
+  const omitted = `${isUtf16 ? "UTF-16 text" : "binary content"}, ${formatBytes(state.size)}`;
+  return fileText(bytes) ?? { omitted };
+}
+
+/** A file as text from which `nameToBytes` gives the same bytes again. Undefined if it is binary. */
+export function fileText(bytes: Buffer): string | undefined {
+  if (bytes.includes(0)) return undefined;
+  if (isUtf8(bytes)) return bytes.toString();
+  if (bytes.length > LARGEST_OTHER_TEXT) return undefined;
+  // A raw key may well hold no NUL, but seldom a line end without other control characters.
+  const text = bytes.toString("latin1");
+  if (!text.includes("\n") || /[^\t\n\f\r -~\x80-\xff]/.test(text)) return undefined;
+  return text.replace(/[\x80-\xff]+/g, (run) => nameFromBytes(Buffer.from(run, "latin1")));
+}
+
+/** A change's hunks, unmasked and in any encoding. Undefined if a side is not text. */
+export function exactHunks(mutation: Mutation, contents: Contents): Hunk[] | undefined {
+  const texts = textsOf(mutation, contents, true);
+  return "omitted" in texts ? undefined : hunksOf(texts.old, texts.current);
 }
 
 export function hunksOf(old: string, current: string): Hunk[] {

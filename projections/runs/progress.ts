@@ -8,7 +8,7 @@ import { changeEffect, type Effect } from "../../journal/run/effects.js";
 import type { RecordedMutation, Run } from "../../journal/run/run.js";
 import { editsOf, inScope, type Scope } from "./edits.js";
 import { type HunkPatch, hunkPatchOf, type NamedHunk, type Sources, withoutPlace } from "./hunks.js";
-import { type Contents, type Hunk, patchOf, splitKindChange } from "./patch.js";
+import { type Contents, exactHunks, type Hunk, splitKindChange } from "./patch.js";
 
 /** What a store knows of a run that the run's own events cannot say. */
 export interface Progress {
@@ -89,7 +89,7 @@ export function undoneOf(
   const own = new Set(work.files.filter(({ path }) => progress.rewrites.get(path)?.inPart));
   const hasUndoneHunk = (path: string): boolean =>
     stretchesOf(run.mutations.get(path) ?? [], (mutation) => own.has(mutation)).some((stretch) =>
-      patchOf(stretch, contents, true).hunks.some(revertedIn(stretch, progress, contents)),
+      exactHunks(stretch, contents)?.some(revertedIn(stretch, progress, contents)),
     );
   return [...new Set([...own].map(({ path }) => path))].some(hasUndoneHunk) ? "partly" : "none";
 }
@@ -102,9 +102,9 @@ function revertedIn(
 ): (hunk: Hunk) => boolean {
   const rewrite = rewrites.get(stretch.path);
   if (!rewrite || rewrite.position < (stretch.capture?.position ?? 0)) return () => false;
-  const left = patchOf({ ...stretch, after: rewrite.state }, contents, true);
-  if (left.omitted !== undefined) return () => false;
-  const differing = new Set(left.hunks.flatMap(placesOf));
+  const left = exactHunks({ ...stretch, after: rewrite.state }, contents);
+  if (!left) return () => false;
+  const differing = new Set(left.flatMap(placesOf));
   return (hunk) => !placesOf(hunk).some((place) => differing.has(place));
 }
 

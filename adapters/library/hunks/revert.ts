@@ -1,4 +1,4 @@
-import { ancestorsOf } from "../../../journal/base/paths.js";
+import { ancestorsOf, nameToBytes } from "../../../journal/base/paths.js";
 import { counted, namesOf } from "../../../journal/base/units.js";
 import type { Conflict } from "../../../journal/events/rollback.js";
 import { type PathState, sameState } from "../../../journal/events/workspace.js";
@@ -14,7 +14,7 @@ import type { RecordedMutation, Run } from "../../../journal/run/run.js";
 import { isSensitivePath } from "../../../journal/secrets/sensitive-paths.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { withoutHunks } from "../../../projections/runs/hunks.js";
-import type { Hunk } from "../../../projections/runs/patch.js";
+import { fileText, type Hunk } from "../../../projections/runs/patch.js";
 
 interface Revert {
   stretch: RecordedMutation;
@@ -77,8 +77,9 @@ function without(
 ): PathState {
   if (hunks.length === 0) return after;
   if (before.kind !== "file" || after.kind !== "file") return before;
-  const textOf = (hash: string): string => content.read(hash).toString();
-  const bytes = Buffer.from(withoutHunks(textOf(before.hash), textOf(after.hash), hunks));
+  const [old, current] = [before, after].map(({ hash }) => fileText(content.read(hash)));
+  if (old === undefined || current === undefined) throw new Error(`"${path}" has hunks, but is not text.`);
+  const bytes = nameToBytes(withoutHunks(old, current, hunks));
   return { ...after, hash: content.put(bytes, { sensitive: isSensitivePath(path) }), size: bytes.length };
 }
 

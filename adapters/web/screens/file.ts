@@ -3,11 +3,12 @@ import { insideRoot } from "../../../journal/capture/root.js";
 import { ABSENT, type PathState } from "../../../journal/events/workspace.js";
 import { findMoment, stateAt, statesBelow } from "../../../journal/rollback/moment.js";
 import type { StepRow } from "../../../projections/report/prompt-rows.js";
-import { patchOf } from "../../../projections/runs/patch.js";
+import { maskedLines } from "../../../projections/runs/hunks.js";
+import { textsOf } from "../../../projections/runs/patch.js";
 import type { Token } from "../../export/report/views.js";
 import { views } from "../../export/report/views.js";
 import { type BlameLine, blameLines } from "../../library/runs/blame-lines.js";
-import { shownContents } from "../../library/runs/diff.js";
+import { sourcesOf } from "../../library/runs/progress.js";
 import { openProject } from "../../system/open-project.js";
 import type { Projects, RunAddress } from "../projects.js";
 
@@ -40,13 +41,11 @@ export function fileScreen(
   const state = stateAt(store, moment, path);
   const { renamed_from } =
     moment.run.mutations.get(path)?.find((one) => one.renamed_from !== undefined) ?? {};
-  const { hunks, omitted } = patchOf(
-    { path, before: ABSENT, after: state, renamed_from },
-    shownContents(store, run_id),
-  );
-  const lines = hunks.flatMap((hunk) =>
-    hunk.lines.flatMap((line) => (line[0] === "+" ? line.slice(1).replace(/\r$/, "") : [])),
-  );
+  const { contents, secrets } = sourcesOf(store, run_id);
+  const texts = textsOf({ path, before: ABSENT, after: state, renamed_from }, contents);
+  const [text, omitted] = "omitted" in texts ? ["", texts.omitted] : [texts.current, undefined];
+  const lines = maskedLines(text, secrets).map((line) => line.replace(/\r$/, ""));
+  if (lines.at(-1) === "") lines.pop();
   const entries = [...(state.kind === "directory" ? statesBelow(store, moment, path) : [])]
     .filter(([name]) => name !== path && parentPath(name) === path)
     .filter(([, { kind }]) => kind !== "absent")

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
@@ -65,6 +67,39 @@ test("hunks are previewed, undone, marked and redone, and the last one undoes th
   expect(bench.read("f")).toBe(text(THREE));
   expect(hunks().map(({ undone }) => undone)).toEqual([false, false, false]);
   expect(verify(bench.project).ok).toBe(true);
+});
+
+const latin1 = (source) => Buffer.from(source, "latin1");
+
+test.each([
+  ["LF with a last line end", (source) => Buffer.from(`${source.replaceAll("\r", "")}\n`)],
+  ["a byte-order mark", (source) => Buffer.from(`\ufeff${source}`)],
+  ["mixed line ends", (source) => Buffer.from(source.replace(/(?<=[13579])\r/g, ""))],
+  ["Latin-1", (source) => latin1(source.replaceAll("line", "línea"))],
+  ["UTF-8 with a stray byte", (source) => Buffer.concat([Buffer.from(`😀 ${source} 😀`), latin1("\xff")])],
+])("hunks of a file in %s are undone byte for byte, also under a later edit", async (_, saved) => {
+  const { bench, hunks, undo, ids } = await edited(saved(text()), saved(text(THREE)));
+  const bytes = () => readFileSync(join(bench.root, "f"));
+  await undo(ids[0]);
+  expect(bytes()).toEqual(saved(text({ 15: "two", 29: "three" })));
+  bench.write({ f: saved(text({ 8: "my line", 15: "two", 29: "three" })) });
+  await undo(ids[2]);
+  expect(bytes()).toEqual(saved(text({ 8: "my line", 15: "two" })));
+  expect(hunks().map(({ undone }) => undone)).toEqual([true, false, true]);
+});
+
+test("an edit that garbled Latin-1 shows and is undone, and what is not text says so", async () => {
+  const { bench, undo, ids } = await edited(latin1("café\n"), "caf\ufffd\n");
+  expect(bench.cli("hunks").stdout).toContain("-caf\\xe9\n+caf\ufffd");
+  await undo(ids[0]);
+  expect(readFileSync(join(bench.root, "f"))).toEqual(latin1("café\n"));
+  const { run_id } = await bench.record(() =>
+    bench.write({ raw: latin1("\x9f\x03k\n\xe0"), wide: Buffer.from("\ufeffhi\n", "utf16le") }),
+  );
+  expect(listHunks(bench.project, run_id).whole).toEqual([
+    { path: "raw", reason: "binary content, 5 B" },
+    { path: "wide", reason: "UTF-16 text, 8 B" },
+  ]);
 });
 
 test("the rest of a file is rolled back after one of its hunks, without --merge", async () => {
