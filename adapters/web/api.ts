@@ -71,8 +71,11 @@ export async function reply(
   try {
     return { status: 200, body: await chosen.answer(projects, inputOf(chosen.schema, text)) };
   } catch (error) {
-    if (error instanceof JournalError)
-      return { status: 400, body: { message: error.message, hint: error.hint } };
+    if (error instanceof JournalError) {
+      // The library's own hint speaks of flags.
+      const hint = error.code === "run-not-found" ? "Choose one from the list of runs." : error.hint;
+      return { status: 400, body: { message: error.message, hint } };
+    }
     return {
       status: 500,
       body: { message: messageOf(error), hint: 'Try again, or run "agentdiff doctor".' },

@@ -35,6 +35,11 @@ export function headlineOf(result: RunResult, isRedo = false): Headline {
   if (kind === "rollback" && (status === "passed" || status === "failed"))
     return rollbackHeadline(result, isRedo ? "Redo" : "Rollback");
   const tone = status !== "passed" && safety_outcome === "allow" ? "review" : safety_outcome;
+  // The title takes the verdict's colour, so it must name the verdict.
+  if (status === "running" && safety_outcome !== "allow") {
+    const title = TITLES[safety_outcome === "deny" ? "denied" : "review"];
+    return { tone, title, reasons: [...reasonsOf(result), "still running"] };
+  }
   return { tone, title: TITLES[status], reasons: reasonsOf(result) };
 }
 

@@ -87,7 +87,7 @@ test("keeps and undoes a hunk, a file, a step and a prompt, by keyboard and by b
   await page.waitForFunction(() => document.querySelectorAll(".file").length === 1);
   expect(await page.locator(".line.added .word").allTextContents()).toContain("floor");
   expect(await page.locator(".line.added .key").allTextContents()).toContain("import");
-  for (const key of ["Tab", "j", "y", "u"]) await page.keyboard.press(key);
+  for (const key of ["Escape", "j", "y", "u"]) await page.keyboard.press(key);
   await see("dialog .primary:focus");
   expect(shop.read(CHECKOUT)).toContain("Math.floor");
   await page.keyboard.press("Enter");
@@ -196,6 +196,59 @@ test("search and blame lead to the prompt, a file shows at any step, and two run
   expect(trouble).toEqual([]);
 });
 
+test("every one of 500 files has its diff, no cut hides a change, and a long call opens in full", async () => {
+  const lines = (count, word) => Array.from({ length: count }, (_, at) => `${word}(${at});\n`).join("");
+  const files = (word) => ({
+    "big.js": lines(600, word),
+    "long.txt": `${"x ".repeat(900)}${word}${" y".repeat(900)}\n`,
+    ...Object.fromEntries(Array.from({ length: 498 }, (_, at) => [`many/${at}.js`, lines(7, word + at)])),
+  });
+  const bench = makeWorkbench({ "agentdiff.yaml": "version: 2\n", ...files("before") });
+  // The calls are only recorded, and never run.
+  const fetching = async (host, work = () => {}) => {
+    const agent = await startAgent(bench, `Fetch from ${host}`);
+    const { end } = await agent.begin("Bash", { command: `curl https://${host}/${"a".repeat(300)}/end` });
+    work();
+    await end();
+    return agent.finish().run_id;
+  };
+  const first = await fetching("one.example");
+  const second = await fetching("two.example", () => bench.write(files("after")));
+  const { page, see, file, follow, click, agree } = await openUi(bench.store);
+  await follow("Fetch from two.example");
+  await see('[data-path="long.txt"] .added .word', "after");
+  expect(await file("big.js").locator(".line.added").count()).toBe(600);
+  await file("big.js").locator(".line").nth(900).scrollIntoViewIfNeeded();
+  expect((await file("big.js").locator("summary").boundingBox()).y).toBe(0);
+  await click("Collapse all");
+  for (let shown = 25; shown < 500; shown += 100) {
+    await page.click("button.wide");
+    await page.waitForFunction((last) => document.querySelectorAll(".file").length > last, shown);
+  }
+  expect(await page.locator(".file .diff").count()).toBe(500);
+
+  await page.reload();
+  await click("Undo all");
+  await see("dialog .planned", "long.txt");
+  expect(await page.locator("dialog details:not([open]) summary").allInnerTexts()).toEqual([
+    expect.stringContaining("big.js"),
+  ]);
+  await page.keyboard.press("Escape");
+  await bench.undo({ run_id: second }, { paths: ["long.txt"] });
+  await follow("Runs");
+  await page.locator(".runs a", { hasText: "“Fetch from two.example”" }).click();
+  await click("Redo all");
+  await agree();
+  expect(bench.read("long.txt")).toContain("after");
+
+  await follow("Compare");
+  await page.selectOption("[name=baseline]", first);
+  await page.selectOption("[name=candidate]", second);
+  await see(".verdict", "New host two.example");
+  await page.locator("details.call summary").last().click();
+  await see("details.call .text:visible", "a/end");
+});
+
 test("says what to do without a token, at a wrong address, and when the server stops", async () => {
   const shop = shopProject();
   (await recordRetry(shop)).finish();
@@ -217,8 +270,11 @@ test("says what to do without a token, at a wrong address, and when the server s
   await see("[role=alert]", "no step 99");
   await page.goto(address);
   await see(".file");
+  await page.evaluate(() => scrollTo(0, 600));
   expect(await ui.stop()).toBe(0);
   await see("[role=alert]", "The server has stopped");
+  expect((await page.getByRole("alert").boundingBox()).y).toBeGreaterThan(0);
+  expect(await accessibilityFaults(page)).toEqual([]);
   expect(await page.locator(".file").count()).toBe(5);
 });
 

@@ -3,13 +3,15 @@ import { useEffect, useState } from "preact/hooks";
 import { closeDialog, Dialog } from "./dialog.js";
 
 /** What `j` and `k` move between. */
-const STOPS = ".hunk[tabindex], .file:not(:has([open] .hunk[tabindex])) > details > summary, .runs > li > a";
+const STOPS =
+  ".hunk[tabindex], .file:not(:has([open] .hunk[tabindex])) > details > summary, .runs > li > a, button.wide";
 const KEYS = {
   "j, k": "Next or previous hunk, file or run",
   y: "Keep it, and go to the next",
   u: "Undo it, after a preview",
   "], [": "Next or previous prompt or step",
   "/": "Filter or search",
+  Esc: "Leave the field, or close a dialog",
   "?": "This list",
 };
 
@@ -27,7 +29,13 @@ export function Shortcuts(): VNode {
       "?": () => show(true),
     };
     document.addEventListener("keydown", (event) => {
-      const isTaken = document.querySelector("dialog[open], input[type=search]:focus, select:focus");
+      const field = document.querySelector<HTMLElement>("input[type=search]:focus");
+      // The browser would clear the field, and leave the focus in it.
+      if (field && event.key === "Escape") {
+        event.preventDefault();
+        field.closest("search, form")?.querySelector("button")?.focus();
+      }
+      const isTaken = field ?? document.querySelector("dialog[open], select:focus");
       const action =
         isTaken || event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
       if (action) event.preventDefault();

@@ -51,7 +51,7 @@ function Page(): VNode {
       </header>
       <main>
         {connection === "disconnected" && (
-          <p class="banner review" role="alert">
+          <p class="banner review stopped" role="alert">
             <b>The server has stopped,</b> so this page no longer updates. Run <code>agentdiff ui</code>{" "}
             again, and open the address that it prints.
           </p>

@@ -24,6 +24,9 @@ interface UndoDialogProps extends RunAddress {
   onClose: () => void;
 }
 
+/** Among several files, a longer diff starts closed, so that it does not push the others out of sight. */
+const OPEN_LINES = 40;
+
 const ACTIONS = {
   restored: "will be put back",
   removed: "will be removed",
@@ -93,18 +96,26 @@ function Plan({ result: { actions, conflicts, uncertain, notes }, files }: Previ
       <ul>
         {bounded(actions, ({ action, path }) => {
           const diff = diffs.get(path);
+          const title = (
+            <>
+              <Name of={path} />{" "}
+              <small>
+                {ACTIONS[action]}
+                {diff && <Tally {...diff} />}
+              </small>
+            </>
+          );
+          if (!diff) return <li class="planned">{title}</li>;
           return (
-            <li class="body">
-              <p>
-                <Name of={path} />{" "}
-                <small>
-                  {ACTIONS[action]}
-                  {diff && <Tally {...diff} />}
-                </small>
-              </p>
-              {diff && diff.notes.length > 0 && <Note>{capitalize(diff.notes.join("; "))}.</Note>}
-              {diff && <Diff diff={diff} />}
-              {diff && diff.cutLines > 0 && <Note>And {many(diff.cutLines, "more line")}.</Note>}
+            <li class="planned">
+              <details open={files.length === 1 || diff.lines.length <= OPEN_LINES}>
+                <summary>{title}</summary>
+                <div class="body">
+                  {diff.notes.length > 0 && <Note>{capitalize(diff.notes.join("; "))}.</Note>}
+                  <Diff diff={diff} />
+                  {diff.cutLines > 0 && <Note>And {many(diff.cutLines, "more line")}.</Note>}
+                </div>
+              </details>
             </li>
           );
         })}

@@ -23,7 +23,13 @@ export function homeScreen(
       ? project
       : { ...project, name: project.root.split("/").slice(-2).join("/") },
   );
-  return { ...overview, projects: named };
+  // A rollback's task names its run by id, which tells a reader nothing.
+  const tasks = new Map(overview.runs.map(({ run_id, task }) => [run_id, task]));
+  const runs = overview.runs.map((run) => {
+    const undone = run.target && tasks.get(run.target);
+    return undone ? { ...run, task: run.task?.replace(run.target ?? "", () => `“${undone}”`) ?? null } : run;
+  });
+  return { ...overview, projects: named, runs };
 }
 
 export async function comparisonScreen(

@@ -17,8 +17,8 @@ import type { RunReader } from "../../library/review/reader.js";
 /** The newest prompts show their steps without being selected. */
 const OPEN_PROMPTS = 3;
 const PROMPT_WIDTH = 300;
-/** Past this many lines, the files that follow come without a diff until they are opened. */
-const LINES_AT_ONCE = 2000;
+/** Where diffs are longer than this on average, fewer files come at once. */
+const LINES_PER_FILE = 80;
 
 interface Part {
   prompt?: number | undefined;
@@ -110,14 +110,14 @@ export interface ChangesScreen {
   standing: Pick<PromptRow, "undone" | "accepted"> | Pick<StepRow, "undone" | "accepted"> | undefined;
   counts: Record<Action, number>;
   matching: number;
-  files: { file: FileRow; diff: PaintedDiff | null }[];
+  files: { file: FileRow; diff: PaintedDiff }[];
 }
 
 interface ChangesInput extends Part {
   verdict?: Action | undefined;
   text: string;
   limit: number;
-  /** The paths whose diffs are wanted, uncut. */
+  /** The paths whose diffs are wanted uncut. */
   whole: string[];
 }
 
@@ -131,13 +131,15 @@ export function changesScreen(reader: RunReader, input: ChangesInput): ChangesSc
     worstFirst(all.filter(({ decision }) => !verdict || decision === verdict)),
     input.text,
   );
-  let lines = 0;
-  const files = matching.slice(0, input.limit).map((file) => {
+  let room = input.limit * LINES_PER_FILE;
+  const files: ChangesScreen["files"] = [];
+  for (const file of matching.slice(0, input.limit)) {
+    if (room <= 0) break;
     const whole = input.whole.includes(file.path);
-    const diff = whole || lines < LINES_AT_ONCE ? reader.fileDiff(file.path, { ...scope, whole }) : null;
-    lines += whole ? 0 : (diff?.lines.length ?? 0);
-    return { file, diff: diff && views().paintDiff(file.path, diff) };
-  });
+    const diff = reader.fileDiff(file.path, { ...scope, whole });
+    room -= whole ? 0 : diff.lines.length;
+    files.push({ file, diff: views().paintDiff(file.path, diff) });
+  }
   const detail = step === undefined ? undefined : reader.stepDetail(step);
   const messages = step === undefined && prompt !== undefined ? reader.messages(prompt) : [];
   return {

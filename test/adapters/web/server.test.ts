@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { request } from "node:http";
+import { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
@@ -51,8 +52,22 @@ beforeAll(async () => {
 });
 afterAll(() => page.close());
 
-test("each query answers masked, and appends no event", async () => {
-  const before = position();
+test("listens on loopback alone, and each start has a token of its own", async () => {
+  const listen = vi.spyOn(Server.prototype, "listen");
+  onTestFinished(() => listen.mockRestore());
+  const second = await servePage({ store: bench.store });
+  onTestFinished(second.close);
+  expect(listen.mock.contexts.map((server: Server) => server.address())).toMatchObject([
+    { address: "127.0.0.1" },
+  ]);
+  const headers = { authorization: `Bearer ${new URL(page.url).searchParams.get("token")}` };
+  expect((await get("home", { limit: 1 }, { url: second.url, headers })).status).toBe(401);
+});
+
+test("each query answers masked, changes no event or file, and connects to nothing", async () => {
+  const connect = vi.spyOn(Socket.prototype, "connect");
+  onTestFinished(() => connect.mockRestore());
+  const [before, files] = [position(), bench.snapshot()];
   for (const [name, input] of Object.entries(queries())) {
     const { status, text: body } = await get(name, input);
     expect(status, body).toBe(200);
@@ -66,8 +81,14 @@ test("each query answers masked, and appends no event", async () => {
     });
   for (const action of ["keep", "preview", "undo"])
     expect((await get(action, { ...place, target: {}, fingerprint: "" })).status).toBe(404);
-  expect(position()).toBe(before);
+  expect([position(), bench.snapshot()]).toEqual([before, files]);
   expect((await post("preview", { ...place, target: {} })).text).not.toContain(SAMPLE_SECRET);
+  // Only the test's own requests are left. The header makes sure that one of them opens a connection.
+  await send("/", { headers: { connection: "close" } });
+  await send("/");
+  expect(new Set(connect.mock.calls.flat(2).flatMap((to) => to?.port ?? []))).toEqual(
+    new Set([new URL(page.url).port]),
+  );
 });
 
 test.each([
@@ -82,7 +103,7 @@ test.each([
   const replies = await Promise.all([
     ...Object.entries(queries()).map(([name, input]) => get(name, input, { headers })),
     send("/api/live", { headers }),
-    post("keep", { ...place, target: {} }, { headers }),
+    ...["keep", "preview", "undo"].map((action) => post(action, { ...place, target: {} }, { headers })),
   ]);
   expect(new Set(replies.map((reply) => reply.status))).toEqual(new Set([status]));
   expect(JSON.stringify(replies)).not.toMatch(/notes|shop/);

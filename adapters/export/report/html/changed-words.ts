@@ -7,12 +7,15 @@ export type Range = [start: number, end: number];
 const MOST_EDITS = 300;
 /** In a line that is mostly new, marks would only add noise. */
 const MOST_MARKED = 0.75;
+/** Where lines do not pair up, unrelated ones share words by chance. */
+const MOST_MARKED_UNPAIRED = 0.4;
 
 /** For each of some removed lines and of the lines that replaced them, where the words differ. */
 export function changedWords(removed: readonly string[], added: readonly string[]): Range[][] {
   const isReplacement = removed.length > 0 && added.length > 0;
   const options = { maxEditLength: MOST_EDITS };
   const parts = (isReplacement && diffWordsWithSpace(removed.join("\n"), added.join("\n"), options)) || [];
+  const most = removed.length === added.length ? MOST_MARKED : MOST_MARKED_UNPAIRED;
   const side = (lines: readonly string[], own: "removed" | "added", other: typeof own): Range[][] => {
     const ranges: Range[][] = lines.map(() => []);
     let [row, column] = [0, 0];
@@ -23,7 +26,7 @@ export function changedWords(removed: readonly string[], added: readonly string[
         column += text.length;
       }
     }
-    return lines.map((line, at) => worthMarking(line, joinedOverSpaces(line, ranges[at] ?? [])));
+    return lines.map((line, at) => worthMarking(line, joinedOverSpaces(line, ranges[at] ?? []), most));
   };
   return [...side(removed, "removed", "added"), ...side(added, "added", "removed")];
 }
@@ -56,7 +59,7 @@ function joinedOverSpaces(line: string, ranges: readonly Range[]): Range[] {
   return joined;
 }
 
-function worthMarking(line: string, ranges: Range[]): Range[] {
+function worthMarking(line: string, ranges: Range[], most: number): Range[] {
   const marked = ranges.reduce((sum, [start, end]) => sum + line.slice(start, end).trim().length, 0);
-  return marked <= line.trim().length * MOST_MARKED ? ranges : [];
+  return marked <= line.trim().length * most ? ranges : [];
 }

@@ -52,6 +52,7 @@ function Row({
     run.changes > 0 && many(run.changes, "change"),
     cost(run.cost_usd),
   ];
+  const isIncomplete = run.kind === "rollback" && status === "failed";
   const tone = attention.length === 0 ? "neutral" : verdict === "deny" ? "deny" : "review";
   return (
     <li>
@@ -66,7 +67,9 @@ function Row({
         </span>
         <span class="marks">
           {status === "running" && <span class="standing running">Running</span>}
-          {NOTABLE_STATUSES.has(status) && <Tag>{status.replace("_", " ")}</Tag>}
+          {NOTABLE_STATUSES.has(status) && (
+            <Tag>{isIncomplete ? "incomplete" : status.replace("_", " ")}</Tag>
+          )}
           {attention.map((reason) => (
             <span class={`badge plain ${/review/.test(reason) ? "review" : tone}`}>{reason}</span>
           ))}

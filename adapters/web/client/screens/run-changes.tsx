@@ -60,6 +60,7 @@ export function Changes({ selection, run }: ChangesProps): VNode {
 function ChangeList({ selection, run }: ChangesProps): VNode {
   const [limit, setLimit] = useState(FILES_AT_ONCE);
   const [whole, setWhole] = useState<string[]>([]);
+  const [isOpen, setOpen] = useState(true);
   const verdict = VERDICTS.find((action) => action === selection.verdict);
   const answer = useQuery("changes", { ...selection, verdict, limit, whole }, REST_MS);
   return (
@@ -77,6 +78,9 @@ function ChangeList({ selection, run }: ChangesProps): VNode {
                   chosen={verdict}
                   onChoose={(next) => amend("run", { ...selection, verdict: next })}
                 />
+                <button type="button" class="fold" onClick={() => setOpen(!isOpen)}>
+                  {isOpen ? "Collapse all" : "Expand all"}
+                </button>
                 <input
                   type="search"
                   placeholder="Filter by path"
@@ -92,7 +96,7 @@ function ChangeList({ selection, run }: ChangesProps): VNode {
                   <File
                     key={shown.file.path}
                     {...shown}
-                    {...{ selection, run }}
+                    {...{ selection, run, isOpen }}
                     onWhole={() => setWhole([...whole, shown.file.path])}
                   />
                 ))}
@@ -182,14 +186,14 @@ function Selected({
   );
 }
 
-type FileProps = ChangesScreen["files"][number] & ChangesProps & { onWhole: () => void };
+type FileProps = ChangesScreen["files"][number] & ChangesProps & { isOpen: boolean; onWhole: () => void };
 
-function File({ file, diff, selection, run, onWhole }: FileProps): VNode {
+function File({ file, diff, selection, run, isOpen, onWhole }: FileProps): VNode {
   const { path, paths, prompts, steps } = file;
   const { project } = selection;
   // Without its prompts, a path would also take back what the user did to it between them.
   const scope = targetOf(selection) ?? (prompts.length > 0 ? { prompts } : {});
-  const isCut = !diff || diff.cutLines > 0 || diff.lines.some(({ cut, skipped }) => cut || skipped);
+  const isCut = diff.cutLines > 0 || diff.lines.some(({ cut, skipped }) => cut || skipped);
   const isThere = file.change_type !== "deleted";
   const step = isThere ? steps.at(-1) : (steps[0] ?? 1) - 1;
   return (
@@ -197,7 +201,7 @@ function File({ file, diff, selection, run, onWhole }: FileProps): VNode {
       file={file}
       name={path}
       diff={diff}
-      isOpen
+      isOpen={isOpen}
       isContrast={run.undone !== null}
       controls={[
         !run.rollback && <a href={addressOf("file", { project, run: run.run_id, step, path })}>View</a>,
@@ -226,9 +230,9 @@ function File({ file, diff, selection, run, onWhole }: FileProps): VNode {
       {isCut && (
         <Note>
           <button type="button" onClick={onWhole}>
-            Show the {diff ? "whole diff" : "diff"}
+            Show the whole diff
           </button>{" "}
-          {diff && diff.cutLines > 0 && `${many(diff.cutLines, "more line")}`}
+          {diff.cutLines > 0 && `${many(diff.cutLines, "more line")}`}
         </Note>
       )}
     </FileChange>

@@ -9,7 +9,7 @@ import {
   Overview,
   titleOf,
 } from "../../../export/report/html/overview.js";
-import { Note } from "../../../export/report/html/parts.js";
+import { Name, Note } from "../../../export/report/html/parts.js";
 import type { RunAddress } from "../../projects.js";
 import type { RunScreen } from "../../screens/run.js";
 import { addressOf } from "../address.js";
@@ -66,6 +66,7 @@ function Summary({ project, run, data }: RunAddress & { data: RunScreen }): VNod
   const isUndone = undone !== null && !undone.partly;
   const isMixed = counts.allow > 0 && counts.review + counts.deny > 0;
   const more = {
+    Run: <Name of={run} />,
     Since: data.since ?? (data.accepted && hasWork && "Kept"),
     Undoes: rollback?.target && <a href={addressOf("run", { project, run: rollback.target })}>Its run</a>,
   };
