@@ -22,7 +22,8 @@ const JITLESS_COMMANDS = new Set([
 
 async function main(args: readonly string[]): Promise<void> {
   const [command = "", action, agent, ...flags] = args;
-  allowHeapTuning();
+  // The page's server holds whole runs on purpose, and collecting more often only slows their loading.
+  if (command !== "ui") allowHeapTuning();
   z.config({ jitless: JITLESS_COMMANDS.has(command) });
   // A hook runs around every tool call, and its usual line needs no parser to be loaded.
   const [flag, store] = flags;

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
+import { compiledOnUse } from "../../journal/base/compiled-schema.js";
 import { groupBy } from "../../journal/base/groups.js";
 import { TOKEN_KINDS, type TotalUsage, type Usage } from "../../journal/events/transcript.js";
 import type { Status } from "./builder.js";
@@ -27,19 +28,6 @@ export const id = z
   .unknown()
   .optional()
   .transform((value) => (value == null ? undefined : jsonText(value)));
-
-/** For the schemas that every record of a long log passes through. They are compiled when first used. */
-export function compiledOnUse<Schema extends z.ZodType>(
-  schema: Schema,
-): { parse(value: unknown): z.output<Schema> } {
-  let compiled: Schema | undefined;
-  return {
-    parse(value) {
-      compiled ??= z.compile(schema);
-      return compiled.parse(value);
-    },
-  };
-}
 
 const cacheDetails = z
   .object({

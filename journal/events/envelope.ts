@@ -1,8 +1,10 @@
 import * as z from "zod";
+import { compiledOnUse, type Parser } from "../base/compiled-schema.js";
 import { JournalError } from "../base/errors.js";
 import {
   type Draft,
   EVENT_SCHEMAS,
+  type EventData,
   type EventType,
   isEventType,
   sourceOf,
@@ -22,6 +24,9 @@ export const envelopeSchema = z.object({
   /** The hash of the stream's previous event. */
   prev: z.string().nullable(),
 });
+
+const envelopes = compiledOnUse(envelopeSchema);
+const parsers: { [Type in EventType]?: Parser<EventData[Type]> } = {};
 
 /** An event as it is stored and hashed. */
 export type Envelope = z.infer<typeof envelopeSchema>;
@@ -86,13 +91,16 @@ export function decodeEvent({ bytes, hash, position }: EventRecord): JournalEven
 
 function parseEnvelope(bytes: Buffer): Envelope | undefined {
   try {
-    return envelopeSchema.parse(JSON.parse(bytes.toString()));
+    return envelopes.parse(JSON.parse(bytes.toString()));
   } catch {
     return undefined;
   }
 }
 
 function parseData<Type extends EventType>(type: Type, data: unknown): Draft<Type> | undefined {
-  const parsed = EVENT_SCHEMAS[type].safeParse(data);
+  const known: { [Own in Type]?: Parser<EventData[Own]> } = parsers;
+  const parser = known[type] ?? compiledOnUse(EVENT_SCHEMAS[type]);
+  known[type] = parser;
+  const parsed = parser.safeParse(data);
   return parsed.success ? { type, data: parsed.data } : undefined;
 }

@@ -5,8 +5,10 @@ import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import Ajv from "ajv";
 import { describe, expect, test } from "vitest";
+import * as z from "zod";
 import * as agentdiff from "../../adapters/index.js";
 import { readEnvelopes } from "../../adapters/library/runs/events.js";
+import { openProject } from "../../adapters/system/open-project.js";
 import { PRODUCT_VERSION } from "../../journal/base/version.js";
 import { EVENT_SCHEMAS } from "../../journal/events/catalog.js";
 import { makeProject, REPOSITORY } from "../support/project.js";
@@ -54,6 +56,18 @@ describe.each(releases)("what %s wrote", (release) => {
     expect(tell(project)).toMatchObject(said);
     expect(agentdiff.replayStore(project).runs).toBe(said.runs.length);
     expect(tell(project)).toMatchObject(said);
+  });
+
+  test("has events that parse alike with compiled schemas, as those of a long run do", () => {
+    using store = openProject(open());
+    const events = store.runIds().flatMap((run) => store.journal.read(run));
+    const types = new Set(events.map(({ type }) => type));
+    expect(types.size).toBeGreaterThan(8);
+    for (const type of types) {
+      const own = events.filter((event) => event.type === type).map(({ data }) => data);
+      const compiled = z.compile(EVENT_SCHEMAS[type]);
+      expect(own.map((data) => compiled.parse(data))).toStrictEqual(own);
+    }
   });
 
   test("rolls back a step, the session and the command, with its sensitive file", async () => {

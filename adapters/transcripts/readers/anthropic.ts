@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { compiledOnUse } from "../../../journal/base/compiled-schema.js";
 import type { Status, TranscriptBuilder } from "../builder.js";
-import { anything, compiledOnUse, id, label, resultText, usageIn } from "../fields.js";
+import { anything, id, label, resultText, usageIn } from "../fields.js";
 import { isObject, jsonText, objectsIn } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";

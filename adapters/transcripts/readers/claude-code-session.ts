@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import * as z from "zod";
+import { compiledOnUse } from "../../../journal/base/compiled-schema.js";
 import type { TranscriptBuilder } from "../builder.js";
-import { anything, compiledOnUse, label, object } from "../fields.js";
+import { anything, label, object } from "../fields.js";
 import { isObject, type JsonObject, objectsIn, parseEmbedded } from "../json.js";
 import { LinkedFiles } from "../linked.js";
 import { messageText } from "../message.js";

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { compiledOnUse } from "../../../journal/base/compiled-schema.js";
 import type { TranscriptBuilder } from "../builder.js";
-import { addUsage, anything, compiledOnUse, id, label, ofModel, resultText, usageIn } from "../fields.js";
+import { addUsage, anything, id, label, ofModel, resultText, usageIn } from "../fields.js";
 import type { JsonObject } from "../json.js";
 import { messageText } from "../message.js";
 import type { Reader } from "../reader.js";

@@ -36,7 +36,11 @@ export function Diff({ diff, controls }: DiffProps): VNode {
             const hunk = hunks.get(first.hunk);
             const buttons = hunk && diff.hunks.length > 1 && controls?.(hunk);
             return (
-              <div class={classes("hunk", hunk?.undone && "undone")} tabIndex={buttons ? -1 : undefined}>
+              <div
+                key={first.hunk}
+                class={classes("hunk", hunk?.undone && "undone")}
+                tabIndex={buttons ? -1 : undefined}
+              >
                 {first.kind === "hunk" && !isWhole && (
                   <div class="hunk-head">
                     <span>{first.text}</span> {hunk && <Standing {...hunk} isContrast={isContrast} />}
