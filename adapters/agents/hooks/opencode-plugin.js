@@ -6,7 +6,8 @@ const COMMAND = "";
 
 function runHook(payload) {
   return new Promise((resolve) => {
-    const child = spawn("/bin/sh", ["-c", COMMAND], { cwd: "/" });
+    // OpenCode 2 signals its whole process group as it exits, when the hook for the turn's end may still be running.
+    const child = spawn("/bin/sh", ["-c", COMMAND], { cwd: "/", detached: true });
     const [stdout, stderr] = [[], []];
     child.stdout.on("data", (chunk) => stdout.push(chunk));
     child.stderr.on("data", (chunk) => stderr.push(chunk));
