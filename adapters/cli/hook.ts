@@ -1,19 +1,22 @@
 import { fstatSync, readSync } from "node:fs";
 import { errnoOf } from "../../journal/base/errors.js";
 import type { Project } from "../../journal/base/location.js";
+import { escapeLine } from "../../journal/base/text.js";
 import type { Agent } from "../../journal/recording/agents.js";
 import { isRecorderOff } from "../agents/daemon/client.js";
 import { thisProgram } from "../agents/daemon/hook-command.js";
 import { thisProcess } from "../agents/hooks/caller.js";
 import { handleHook } from "../agents/hooks/handle.js";
 import { eventOf, malformed, parseInput } from "../agents/hooks/input.js";
+import type { HookOutput } from "../agents/hooks/output.js";
 import { BLOCKING_EVENTS } from "../agents/hooks/profiles/common.js";
-import { answerLine } from "../agents/hooks/profiles/index.js";
+import { answerLine, PROFILES } from "../agents/hooks/profiles/index.js";
 import type { ProjectOptions } from "../system/project.js";
-import { EXIT, reportError } from "./exit.js";
+import { describeError, EXIT, reportError } from "./exit.js";
 
 /** To every agent, this exit code means "stop what you were about to do". */
 const BLOCK = 2;
+const FAILED = "agentdiff could not record this";
 
 /** Answers the hook event on standard input. A prompt or call that cannot be recorded is blocked. */
 export async function answerHook(installedFor: Agent, options: ProjectOptions): Promise<void> {
@@ -28,16 +31,28 @@ export async function answerHook(installedFor: Agent, options: ProjectOptions): 
       const { startRecorder } = await import("../agents/daemon/control.js");
       for (const project of projects) await startRecorder(project, thisProgram());
     }
-    const line = answerLine(input.agent, output);
-    if (line === "") return;
-    (await import("./stdio.js")).tolerateClosedPipe();
-    process.stdout.write(`${line}\n`);
+    await print(answerLine(input.agent, output));
   } catch (error) {
-    reportError("agentdiff could not record this", error);
+    reportError(FAILED, error);
     // An event of unknown type may be one that must block.
-    const event = eventOf(json, installedFor);
+    const { agent, event } = eventOf(json, installedFor);
     process.exitCode = event === undefined || BLOCKING_EVENTS.includes(event) ? BLOCK : EXIT.failure;
+    if (event === "PreToolUse" && PROFILES[agent].hidesErrors)
+      await print(answerLine(agent, refusalFor(error)));
   }
+}
+
+function refusalFor(error: unknown): HookOutput {
+  const permissionDecisionReason = `${FAILED}: ${escapeLine(describeError(error).line)}`;
+  return {
+    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason },
+  };
+}
+
+async function print(line: string): Promise<void> {
+  if (line === "") return;
+  (await import("./stdio.js")).tolerateClosedPipe();
+  process.stdout.write(`${line}\n`);
 }
 
 /**

@@ -1,9 +1,9 @@
 // Gemini CLI, Copilot CLI and OpenCode themselves, each against a scripted model.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { messagesOf } from "../support/agent.js";
-import { makeGitProject, writeFiles } from "../support/project.js";
+import { AGENTDIFF, makeGitProject, writeFiles } from "../support/project.js";
 import { addAgent } from "./support/agent-clis.js";
 import { openSandbox } from "./support/sandbox.js";
 
@@ -192,6 +192,41 @@ test.for(["gemini", "copilot", "opencode"])(
     writeFiles(project.base, { stores: "a file, where a folder should be" });
     const { stdout, stderr } = await converse(agent, flags, [together(shell("rm src/app.js")), "Done."]);
     expect(existsSync(join(project.root, "src/app.js"))).toBe(true);
-    expect(stdout + stderr).toMatch(/could not record this|Denied by preToolUse hook/);
+    expect(stdout + stderr).toContain("could not record this");
+  },
+);
+
+test("copilot: a hook whose program is gone says how to mend or remove it", async () => {
+  const { flags, shell } = AGENTS.copilot;
+  const file = ".github/hooks/agentdiff.json";
+  setUp("copilot");
+  project.write({ [file]: project.read(file).replaceAll(AGENTDIFF, "/gone/agentdiff.cjs") });
+  rmSync(join(sandbox.bin, "agentdiff"));
+  const { stdout } = await converse("copilot", flags, [together(shell("rm src/app.js")), "Done."]);
+  expect(stdout).toMatch(/Denied.*hooks\s+install\s+copilot.*delete\s+agentdiff\.json/s);
+});
+
+test("copilot: doctor says yes only once the folder is trusted, and only then is it recorded", async () => {
+  setUp("copilot");
+  const env = { ...project.env, COPILOT_ALLOW_ALL: undefined };
+  const outcome = async () => {
+    await converse("copilot", ["-p"], ["Done."], { env });
+    return [/(\w+) +copilot hooks/.exec(project.cli("doctor").stdout)[1], project.json("runs").length];
+  };
+  expect(await outcome()).toEqual(["partly", 0]);
+  writeFiles(sandbox.home, { ".copilot/config.json": JSON.stringify({ trustedFolders: [project.base] }) });
+  expect(await outcome()).toEqual(["yes", 1]);
+});
+
+test.for(["copilot", "opencode", "opencode2"])(
+  "%s: a turn that dies of an API error fails its run",
+  async (agent) => {
+    setUp(agent);
+    // The hooks are then slow enough to be still running when the agent exits.
+    project.env.AGENTDIFF_DAEMON = "off";
+    await converse(agent, AGENTS[agent].flags, [
+      { error: { status: 400, body: { error: { message: "No." } } } },
+    ]);
+    expect(project.json("runs")).toMatchObject([{ status: "failed" }]);
   },
 );

@@ -164,3 +164,19 @@ test("codex: a failed patch and a command that is left running make no later ste
   ]);
   expect(outline()).toEqual(["abandoned", "ok src/late", "ok src/b", "ok src/p", "ok src/q"]);
 });
+
+test("codex: what write_stdin types fires no hook, and is judged afterwards as the command's change", async () => {
+  await install("codex");
+  const typed = () => {
+    const [, id] = /session ID (\d+)/.exec(JSON.stringify(sandbox.model.requests.at(-1).body));
+    return call("write_stdin", {
+      session_id: Number(id),
+      chars: "rm vault/key; exit\n",
+      yield_time_ms: 5000,
+    });
+  };
+  const shell = call("exec_command", { cmd: "sh", tty: true, yield_time_ms: 250 });
+  await converse("codex", AGENTS.codex.flags, [shell, typed, "Done."]);
+  expect(outline()).toEqual(["ok vault/key"]);
+  expect(project.json("runs")).toMatchObject([{ status: "denied" }]);
+});

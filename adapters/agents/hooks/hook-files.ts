@@ -5,7 +5,7 @@ import { encodingOf } from "../../../journal/base/decode.js";
 import { writeAtomically } from "../../../journal/base/durable.js";
 import { JournalError, messageOf } from "../../../journal/base/errors.js";
 import { realPathOf } from "../../../journal/capture/root.js";
-import type { Agent } from "../../../journal/recording/agents.js";
+import { AGENT_NAMES, type Agent } from "../../../journal/recording/agents.js";
 import * as inJson from "./json-hooks.js";
 import * as inPlugin from "./plugin-hooks.js";
 import type { SettingsFile } from "./profile.js";
@@ -66,6 +66,15 @@ function save(path: string, text: string | undefined): void {
       cause,
     });
   }
+}
+
+/** Why the agent cannot read hooks from a file, although this program can. */
+export function encodingFault(agent: Agent, path: string): string | undefined {
+  if (!PROFILES[agent].settings.needsPlainUtf8) return undefined;
+  const isUtf16 = encodingAt(path) !== "utf-8";
+  if (!isUtf16 && !readSettingsText(path)?.startsWith("\ufeff")) return undefined;
+  const fault = isUtf16 ? "is UTF-16" : "begins with a byte-order mark";
+  return `${path} ${fault}, which ${AGENT_NAMES[agent]} cannot read. Save it as plain UTF-8`;
 }
 
 export function encodingAt(path: string): ReturnType<typeof encodingOf> {

@@ -11,12 +11,13 @@ export function parseInput(json: string, installedFor: Agent = "claude", env = p
   throw malformed(`has no valid "${error.issues[0]?.path.join(".")}"`);
 }
 
-/** The event of an input that may be unusable otherwise. */
-export function eventOf(json: string, installedFor: Agent): string | undefined {
+/** The sender and the event of an input that may be unusable otherwise. */
+export function eventOf(json: string, installedFor: Agent): { agent: Agent; event: string | undefined } {
   try {
-    return jsonText(inCommonForm(json, installedFor, process.env).payload.hook_event_name) || undefined;
+    const { agent, payload } = inCommonForm(json, installedFor, process.env);
+    return { agent, event: jsonText(payload.hook_event_name) || undefined };
   } catch {
-    return undefined;
+    return { agent: installedFor, event: undefined };
   }
 }
 

@@ -3,7 +3,7 @@ import { shellQuote } from "../../../journal/base/shell-quote.js";
 import { refuseHomeOrFilesystemRoot } from "../../../journal/capture/size-limits.js";
 import { AGENT_NAMES, type Agent } from "../../../journal/recording/agents.js";
 import { isIgnored } from "../../system/git/exclude.js";
-import { encodingAt, filesLoaded, readHookFile, writeHooks } from "./hook-files.js";
+import { encodingAt, encodingFault, filesLoaded, readHookFile, writeHooks } from "./hook-files.js";
 import type { SettingsScope } from "./profile.js";
 import { PROFILES } from "./profiles/index.js";
 import { loadedPaths, scopesOf, settingsPath, settingsPaths } from "./settings.js";
@@ -31,10 +31,13 @@ export function installHooks({ agent, root, scope }: HookSite, argv: readonly st
   const changed = writeHooks(agent, path, command);
   const off = ifReadable(() => switchedOff?.(filesLoaded(agent, root)));
   const duplicate = loadedPaths(agent, root).find((other) => other !== path && holdsHooks(agent, other));
+  const unreadable = encodingFault(agent, path);
   const notes = [
     advice ?? (changed && "Restart the conversations that are open, so that they load the hooks."),
-    encodingAt(path) !== "utf-8" &&
-      `${path} is UTF-16, which ${AGENT_NAMES[agent]} may not read. Save it as UTF-8 to be sure that the hooks run.`,
+    unreadable
+      ? `${unreadable}, or the hooks do not run.`
+      : encodingAt(path) !== "utf-8" &&
+        `${path} is UTF-16, which ${AGENT_NAMES[agent]} may not read. Save it as UTF-8 to be sure that the hooks run.`,
     scope === "project" &&
       !isIgnored(path) &&
       `The hooks name this machine's paths, so keep them out of version control${scopesOf(agent).includes("local") ? ", or use --local" : ""}.`,

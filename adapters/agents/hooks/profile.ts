@@ -18,6 +18,8 @@ export interface AgentProfile {
   answer?: (output: HookOutput) => JsonObject | undefined;
   /** Whether it will put a question about this call to the person. If not, the call is refused. */
   canAsk: (input: HookInput, caller: Caller) => boolean;
+  /** It does not show what a failed hook wrote to standard error, so the cause is also printed as a refusal. */
+  hidesErrors?: true;
   /** The variable that names the folder in which the conversation began. */
   projectVariable?: string;
   /** Its calls have no ids, and are paired with their results by name and arguments. */
@@ -44,7 +46,10 @@ export interface SettingsProfile {
   marker: string;
   /** How the file holds hooks: for each event in groups or in a list, or as a plugin's code. */
   layout: "groups" | "list" | "plugin";
-  allowsComments?: true;
+  /** The files in which it accepts comments. */
+  commentedFiles?: RegExp;
+  /** It cannot read hooks from a file with a byte-order mark, or in UTF-16. */
+  needsPlainUtf8?: true;
   /** What stands in the file for one event. */
   entry?: (event: HookEvent, command: string) => { timeout: number } & JsonObject;
   /** Hooks without these still record and judge every call. */
@@ -59,12 +64,12 @@ export interface SettingsProfile {
   borrows?: readonly SettingsScope[];
   /** What the user must do before new hooks run. */
   advice?: string;
-  /** Other files that can switch hooks off, placed as `files` are. */
-  switches?: { project: readonly string[]; user: string };
+  /** Other files that can switch hooks off or hold what the user trusts, placed as `files` are. */
+  switches?: { project: readonly string[]; user: readonly string[] };
   /** What switches the hooks off. It gets each file that the agent loads, the nearest first and the user's last. */
   switchedOff?: (files: readonly SettingsFile[]) => string | undefined;
-  /** Why it skips these hooks until the user agrees to them. */
-  untrusted?: (files: readonly SettingsFile[]) => string | undefined;
+  /** Why it skips these hooks in `folder` until the user agrees to them. */
+  untrusted?: (files: readonly SettingsFile[], folder: string) => string | undefined;
 }
 
 export interface SettingsFile {

@@ -52,7 +52,7 @@ export function switchPaths(agent: Agent, folder: string): string[] {
   const inProject = foldersLoaded(folder, "project").flatMap((at) =>
     switches.project.map((file) => join(at, file)),
   );
-  return [...inProject, join(userFolder(), switches.user)];
+  return [...inProject, ...switches.user.map((file) => join(userFolder(), file))];
 }
 
 /** A settings file's text, with any byte-order mark. Undefined if it is missing or blank. */
@@ -72,7 +72,7 @@ export function readSettingsText(path: string): string | undefined {
 export function parseSettings(agent: Agent, text: string, path: string): JsonObject {
   const plain = text.replace(/^\ufeff/, "");
   if (path.endsWith(".toml")) return parseConfig(plain, path);
-  const json = PROFILES[agent].settings.allowsComments ? stripComments(plain, " ") : plain;
+  const json = PROFILES[agent].settings.commentedFiles?.test(path) ? stripComments(plain, " ") : plain;
   let value: unknown;
   try {
     value = JSON.parse(json);

@@ -4,7 +4,7 @@ import type { Project } from "../../../journal/base/location.js";
 import { isWithin } from "../../../journal/base/paths.js";
 import { AGENT_NAMES, AGENTS, type Agent } from "../../../journal/recording/agents.js";
 import { pathsNeededBy } from "../../agents/daemon/hook-command.js";
-import { filesLoaded, readHookFile } from "../../agents/hooks/hook-files.js";
+import { encodingFault, filesLoaded, readHookFile } from "../../agents/hooks/hook-files.js";
 import { hasHooks } from "../../agents/hooks/install.js";
 import type { OwnHook, SettingsFile } from "../../agents/hooks/profile.js";
 import { PROFILES } from "../../agents/hooks/profiles/index.js";
@@ -40,11 +40,13 @@ function examine(agent: Agent, root: string, folder: string): CheckResult {
   const files = filesLoaded(agent, folder);
   if (!files.some(hasOwnHooks)) {
     const unloaded = `${AGENT_NAMES[agent]} does not load them when it starts in ${folder}`;
-    return {
-      state: "partly",
-      detail: `${placesOf(anywhere)}, but ${unloaded}; run "agentdiff init", or with "--user" for every folder`,
-    };
+    const remedy = initCovers(agent, root, folder)
+      ? 'run "agentdiff init", or with "--user" for every folder'
+      : `start it in ${root}, or run "agentdiff init --user" for every folder`;
+    return { state: "partly", detail: `${placesOf(anywhere)}, but ${unloaded}; ${remedy}` };
   }
+  const [unreadable] = files.filter(hasOwnHooks).flatMap(({ path }) => encodingFault(agent, path) ?? []);
+  if (unreadable) return { state: "broken", detail: unreadable };
   const where = placesOf(files);
   const fault = faultOf(
     agent,
@@ -54,8 +56,13 @@ function examine(agent: Agent, root: string, folder: string): CheckResult {
   const { switchedOff, untrusted } = PROFILES[agent].settings;
   const off = switchedOff?.(files);
   if (off) return { state: "broken", detail: `${where}, but ${off}` };
-  const skipped = untrusted?.(files);
+  const skipped = untrusted?.(files, folder);
   return skipped ? { state: "partly", detail: `${where}, but ${skipped}` } : { state: "yes", detail: where };
+}
+
+function initCovers(agent: Agent, root: string, folder: string): boolean {
+  const { initFolder, foldersLoaded } = PROFILES[agent].settings;
+  return initFolder !== undefined || foldersLoaded(folder, "project").includes(root);
 }
 
 function borrowsHooks(agent: Agent, folder: string): boolean {

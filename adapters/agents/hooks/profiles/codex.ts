@@ -34,6 +34,7 @@ export const codex: AgentProfile = {
     files: { project: ".codex/hooks.json", user: "hooks.json" },
     marker: ".codex",
     layout: "groups",
+    needsPlainUtf8: true,
     entry: (event, command) => ({
       type: "command",
       command,
@@ -49,7 +50,7 @@ export const codex: AgentProfile = {
     afterInit: markWorktrees,
     advice:
       "Codex silently skips a hook until you trust it: start codex here, trust the project, and approve the hooks under /hooks.",
-    switches: { project: [".codex/config.toml"], user: "config.toml" },
+    switches: { project: [".codex/config.toml"], user: ["config.toml"] },
     switchedOff,
     untrusted: (files) =>
       files.some(

@@ -3,15 +3,26 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isObject, type JsonObject, jsonText } from "../../../../journal/base/exact-json.js";
+import { isWithin } from "../../../../journal/base/paths.js";
+import { realPathOf } from "../../../../journal/capture/root.js";
+import { inMainCheckout } from "../../../../journal/capture/worktrees.js";
 import { parseArguments } from "../../../../journal/policy/tool-effects/tools.js";
 import { type LoggedCall, statusAmong } from "../call-ids.js";
 import type { HookInput } from "../common-form.js";
 import { lastLines, recordsWith } from "../log.js";
-import type { AgentProfile } from "../profile.js";
+import type { AgentProfile, SettingsFile } from "../profile.js";
 import { checkoutTop, commonEvents, disablesAllHooks, TIMEOUT_SECONDS, toolRoles } from "./common.js";
 
 const LOG_WAIT_MS = 1000;
 const LOG_POLL_MS = 20;
+
+const CANNOT_START = JSON.stringify({
+  permissionDecision: "deny",
+  permissionDecisionReason:
+    "The AgentDiff hook could not start. Install Node and agentdiff-journal, and run: agentdiff hooks install copilot. Or delete agentdiff.json from .github/hooks or ~/.copilot/hooks.",
+});
+/** Any failure denies the call, but a reason is shown only with exit code 2. With that code, the program gave its own. */
+const EXPLAIN_FAILURE = `{ [ $? = 2 ] || echo '${CANNOT_START}'; exit 2; }`;
 
 /** A payload in camelCase names no event. The first of these keys that it has tells which. */
 const EVENT_BY_KEY = Object.entries({
@@ -48,17 +59,24 @@ export const copilot: AgentProfile = {
     files: { project: ".github/hooks/agentdiff.json", user: "hooks/agentdiff.json" },
     marker: ".github/hooks",
     layout: "list",
-    allowsComments: true,
-    entry: (_event, command) => ({ type: "command", command, timeout: TIMEOUT_SECONDS }),
+    commentedFiles: /\/(settings|settings\.local|config)\.json$/,
+    needsPlainUtf8: true,
+    entry: (event, command) => ({
+      type: "command",
+      command: event === "PreToolUse" ? `${command} || ${EXPLAIN_FAILURE}` : command,
+      timeout: TIMEOUT_SECONDS,
+    }),
     foldersLoaded: (folder) => [checkoutTop(folder)],
     borrows: ["local", "project"],
     initFolder: checkoutTop,
     advice: "Copilot CLI runs a project's hooks only once you trust its folder.",
     switches: {
       project: [".github/copilot/settings.local.json", ".github/copilot/settings.json"],
-      user: "settings.json",
+      user: ["settings.json", "config.json"],
     },
     switchedOff: disablesAllHooks,
+    untrusted: (files, folder) =>
+      isTrusted(files, folder) ? undefined : "Copilot CLI skips them until you trust this folder in it",
   },
   events: commonEvents("PostToolUseFailure"),
   // Gemini CLI has a timestamp too, and names its log in every payload.
@@ -72,6 +90,7 @@ export const copilot: AgentProfile = {
   answer: (output) => ({ ...output, ...output.hookSpecificOutput, hookEventName: undefined }),
   // With nobody to ask, it refuses the call.
   canAsk: () => true,
+  hidesErrors: true,
   projectVariable: "COPILOT_PROJECT_DIR",
   lacksCallIds: true,
   roleOf: toolRoles({
@@ -101,6 +120,16 @@ export const copilot: AgentProfile = {
     answerOf,
   },
 };
+
+/** The user's own hooks need no trust, and a linked worktree has that of its main checkout. */
+function isTrusted(files: readonly SettingsFile[], folder: string): boolean {
+  const own = files.filter(({ path }) => isWithin(path, userFolder()));
+  if (process.env.COPILOT_ALLOW_ALL === "true" || own.some(({ hooks }) => hooks.length > 0)) return true;
+  const folders = [folder, inMainCheckout(folder) ?? folder];
+  return own
+    .flatMap(({ settings }): unknown => settings.trustedFolders)
+    .some((path) => typeof path === "string" && folders.some((at) => isWithin(at, realPathOf(path))));
+}
 
 function translate(payload: JsonObject, env: NodeJS.ProcessEnv): JsonObject {
   const { hook_event_name: event, agent_id, parent_agent_id, tool_input, tool_result, reason } = payload;

@@ -3,6 +3,8 @@ import { readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { isObject, type JsonObject, jsonText } from "../../../../journal/base/exact-json.js";
+import { isWithin } from "../../../../journal/base/paths.js";
+import { realPathOf } from "../../../../journal/capture/root.js";
 import { reader } from "../../../system/processes/identity.js";
 import { type LoggedCall, statusAmong } from "../call-ids.js";
 import { agentPid, type Caller } from "../caller.js";
@@ -12,6 +14,7 @@ import { TIMEOUT_SECONDS, toolRoles } from "./common.js";
 
 /** It shows a hook by its name, and runs two of one name and command only once. */
 const HOOK_NAME = "agentdiff";
+const TRUST_FILE = "trustedFolders.json";
 
 export const gemini: AgentProfile = {
   programs: ["gemini"],
@@ -20,7 +23,8 @@ export const gemini: AgentProfile = {
     files: { project: ".gemini/settings.json", user: "settings.json" },
     marker: ".gemini",
     layout: "groups",
-    allowsComments: true,
+    commentedFiles: /\.json$/,
+    needsPlainUtf8: true,
     entry: (_event, command) => ({
       type: "command",
       name: HOOK_NAME,
@@ -31,7 +35,10 @@ export const gemini: AgentProfile = {
     foldersLoaded: (folder) => [folder],
     advice:
       'Gemini CLI runs hooks only in a folder that you trust, and a project\'s only when it starts in that very folder; "--user" covers every folder.',
+    switches: { project: [], user: [TRUST_FILE] },
     switchedOff,
+    untrusted: (files, folder) =>
+      isTrusted(files, folder) ? undefined : "Gemini CLI skips them until you trust this folder in it",
   },
   events: {
     SessionStart: "SessionStart",
@@ -142,6 +149,19 @@ function hasNoTerminal(pid: number): boolean {
   } catch {
     return false;
   }
+}
+
+/** Of the rules that cover a folder, the one with the longest path decides. */
+function isTrusted(files: readonly SettingsFile[], folder: string): boolean {
+  const { GEMINI_CLI_TRUST_WORKSPACE: forced } = process.env;
+  if (forced === "true" || forced === "false") return forced === "true";
+  const [user, rules] = files.slice(-2).map(({ settings }) => settings);
+  const folderTrust = isObject(user?.security) ? user.security.folderTrust : undefined;
+  if (isObject(folderTrust) && folderTrust.enabled === false) return true;
+  const [decisive] = Object.entries(rules ?? {})
+    .filter(([path, level]) => isWithin(folder, realPathOf(level === "TRUST_PARENT" ? dirname(path) : path)))
+    .sort(([one], [other]) => other.length - one.length);
+  return decisive !== undefined && decisive[1] !== "DO_NOT_TRUST";
 }
 
 function switchedOff(files: readonly SettingsFile[]): string | undefined {

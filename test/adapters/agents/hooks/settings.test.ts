@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { installHooks, uninstallHooks } from "../../../../adapters/agents/hooks/install.js";
@@ -24,12 +24,17 @@ function settle(agent, files = {}, make = makeProject) {
 
 test.for([
   ["gemini", ".gemini/settings.json", '// mine\n{\n  "ui": { "theme": "x" } /* dark */\n}\n'],
-  ["gemini", ".gemini/settings.json", '\ufeff{\r\n  "hooks": {\r\n    "disabled": ["lint"]\r\n  }\r\n}'],
+  ["gemini", ".gemini/settings.json", '{\r\n  "hooks": {\r\n    "disabled": ["lint"]\r\n  }\r\n}'],
   ["cursor", ".cursor/hooks.json", '{"version":1,"hooks":{"stop":[{"command":"./mine.sh"}]}}'],
+  ["cursor", ".cursor/hooks.json", '\ufeff{\r\n  "version": 1,\r\n  "mine": 1\r\n}\r\n'],
   ["cursor", ".cursor/hooks.json", undefined],
   ["copilot", ".github/hooks/agentdiff.json", undefined],
 ])("%s's %s is as it was after an install and an uninstall: %j", ([agent, file, text]) => {
-  const { install, check, site, read, root } = settle(agent, text ? { [file]: text } : {});
+  const { install, check, site, read, root, home } = settle(agent, text ? { [file]: text } : {});
+  writeFiles(home, {
+    ".gemini/trustedFolders.json": JSON.stringify({ [root]: "TRUST_FOLDER" }),
+    ".copilot/config.json": JSON.stringify({ trustedFolders: [root] }),
+  });
   expect([install().changed, install().changed, check().state]).toEqual([true, false, "yes"]);
   expect([uninstallHooks(site).changed, uninstallHooks(site).changed, check().state]).toEqual([
     true,
@@ -37,6 +42,62 @@ test.for([
     "no",
   ]);
   expect(existsSync(join(root, file)) ? read(file) : undefined).toBe(text);
+});
+
+test.for([
+  ["codex", ".codex/hooks.json", "utf8", "byte-order mark"],
+  ["gemini", ".gemini/settings.json", "utf8", "byte-order mark"],
+  ["copilot", ".github/hooks/agentdiff.json", "utf8", "byte-order mark"],
+  ["codex", ".codex/hooks.json", "utf16le", "is UTF-16"],
+])(
+  "%s cannot read %s in %s with a mark, and the install and doctor say so",
+  ([agent, file, encoding, cause]) => {
+    const bytes = Buffer.from('\ufeff{\r\n  "version": 1,\r\n  "mine": 1\r\n}', encoding);
+    const { install, check, site, root } = settle(agent, { [file]: bytes });
+    expect(install().notes).toContainEqual(expect.stringContaining(cause));
+    expect(check()).toMatchObject({ state: "broken", detail: expect.stringContaining(cause) });
+    uninstallHooks(site);
+    expect(readFileSync(join(root, file))).toEqual(bytes);
+  },
+);
+
+test("doctor says that Copilot CLI cannot read a hook file with a comment", () => {
+  const file = ".github/hooks/agentdiff.json";
+  const { install, check, read, write } = settle("copilot");
+  install();
+  write({ [file]: `// mine\n${read(file)}` });
+  expect(check()).toMatchObject({ state: "broken", detail: expect.stringContaining("at line 1") });
+});
+
+test("doctor knows which folders Gemini CLI trusts, and that init would not help in a subfolder", () => {
+  const { install, check, home, root, base } = settle("gemini");
+  install();
+  const stateWith = (rules) => {
+    writeFiles(home, { ".gemini/trustedFolders.json": JSON.stringify(rules) });
+    return check().state;
+  };
+  const trusting = [{ [base]: "TRUST_FOLDER" }, { [join(root, "src")]: "TRUST_PARENT" }];
+  const others = [{ [`${root}2`]: "TRUST_FOLDER" }, { [base]: "TRUST_FOLDER", [root]: "DO_NOT_TRUST" }];
+  expect([...trusting, ...others].map(stateWith)).toEqual(["yes", "yes", "partly", "partly"]);
+  writeFiles(home, { ".gemini/settings.json": '{"security":{"folderTrust":{"enabled":false}}}' });
+  expect(check().state).toBe("yes");
+  expect(check(root, join(root, "src")).detail).toContain(`start it in ${root}`);
+});
+
+test("doctor knows which folders Copilot CLI trusts, and that the user's hooks need no trust", () => {
+  const { install, check, home, root, base, sh, site } = settle("copilot", {}, makeGitProject);
+  const worktree = join(base, "other");
+  sh("git worktree add -q ../other");
+  install();
+  installHooks({ ...site, root: worktree }, [AGENTDIFF, "hooks", "handle", "copilot"]);
+  const statesWith = (...trustedFolders) => {
+    writeFiles(home, { ".copilot/config.json": `// managed\n${JSON.stringify({ trustedFolders })}` });
+    return [check().state, check(worktree).state];
+  };
+  expect(statesWith(root)).toEqual(["yes", "yes"]);
+  expect(statesWith(worktree)).toEqual(["partly", "yes"]);
+  install("user");
+  expect(statesWith()).toEqual(["yes", "yes"]);
 });
 
 test("a comment beside our hooks outlasts them", () => {
