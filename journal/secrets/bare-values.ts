@@ -233,7 +233,7 @@ function isLiteral(word: string, after: string, { name, separator, form, before 
       word.length >= 4 && !word.startsWith("/") && (/pass|pw|secret/i.test(name) || looksLikePassword(word))
     );
   if (/^password$/.test(name) && /\buser(?:name)?: [a-z]+, $/.test(before) && /^[a-z]+$/.test(word))
-    return word !== name;
+    return word.length >= 4 && !NAMES_SECRET.test(word);
   if (inList || after.startsWith(";") || /[.:]\w/.test(word)) return false;
   return (
     looksLikePassword(word) ||

@@ -80,6 +80,7 @@ const ORDINARY = [
   'expect(encode(a)).toBe("dGhlIHF1aWNrIGJyb3duIGZveDEy")',
   'new Decoder("Utf16LittleEndian")',
   'printk("token=%d] cookie=%u:%llu password: 0x%X")',
+  "return { user: u, pass: p } ?? { user: user, pass: pass };",
   "CONFIG_DEBUG_CREDENTIALS=y",
   "Each key is identified by 'format'.",
   "echo hello | base64; echo aGVsbG8x | base64 -d",
