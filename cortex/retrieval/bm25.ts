@@ -2,7 +2,7 @@
 import type { Posting } from "../../projections/memory/views.js";
 import { traitTerm } from "../../projections/memory/weights.js";
 import type { MemoryIndex } from "../memory.js";
-import type { Concept } from "./concepts.js";
+import { type Concept, isExact } from "./concepts.js";
 import type { Question } from "./question.js";
 
 /** The postings that one search reads, shared among its terms. */
@@ -15,8 +15,10 @@ const COMPLETED = 100;
 /** Added to the number of runs, so that in a short history a word that all runs share still has some IDF. */
 const PRIOR_RUNS = 20;
 
-/** As in BM25+: a word counts for this much even in the longest diff. */
+/** As in BM25+: what a term counts for even in the longest diff. */
 const LEAST_WEIGHT = 1;
+/** A long diff has some words of any long question by chance. In a question this short, each word is looked for. */
+const FEW_WORDS = 2;
 const STRENGTH: Record<Concept["kind"], number> = { word: 1, path: 2, name: 2, vague: 0.25 };
 
 export interface Match {
@@ -27,8 +29,10 @@ export interface Match {
 
 export interface ScoredPrompt {
   posting: Posting;
-  /** BM25 over the length of the question's IDF vector, so that one floor serves short and long questions. */
+  /** What it is ranked by: BM25, with BM25+ for the terms that are looked for. */
   score: number;
+  /** BM25+ for all terms. Both are divided by the length of the question's IDF vector, so one floor serves any question. */
+  overlap: number;
   matches: Match[];
 }
 
@@ -52,15 +56,17 @@ export function scorePrompts(
 ): ScoredPrompt[] {
   const termLists = readTerms(index, concepts, question);
   const length = Math.hypot(...termLists.map(({ idf }) => idf));
+  const isShort = concepts.filter(({ kind }) => kind !== "vague").length <= FEW_WORDS;
   const prompts = new Map<number, ScoredPrompt>();
   const addMatch = (prompt: ScoredPrompt, { concept, idf }: Match, weight: number): void => {
     if (weight === 0 || prompt.matches.some((match) => match.concept === concept)) return;
-    prompt.score += (idf * (LEAST_WEIGHT + weight)) / length;
+    prompt.score += (idf * (weight + (isShort || isExact(concept) ? LEAST_WEIGHT : 0))) / length;
+    prompt.overlap += (idf * (weight + LEAST_WEIGHT)) / length;
     prompt.matches.push({ concept, idf });
   };
   for (const termList of termLists) {
     for (const posting of termList.postings) {
-      const prompt = prompts.get(posting[1]) ?? { posting, score: 0, matches: [] };
+      const prompt = prompts.get(posting[1]) ?? { posting, score: 0, overlap: 0, matches: [] };
       prompts.set(posting[1], prompt);
       addMatch(prompt, termList, posting[2]);
     }

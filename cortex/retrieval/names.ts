@@ -22,7 +22,9 @@ const MAKES_SOMETHING =
 const MOST_OTHER_WORDS = 2;
 
 export const tokensOf = (text: string): string[] => text.split(/[\s"'`()<>,;?!]+/);
-export const bare = (token: string): string => token.replace(/^\.\//, "").replace(/(?::\d+)*[./:]*$/, "");
+/** Without punctuation or a line number. A pattern stands for the folder that it starts in. */
+export const bare = (token: string): string =>
+  token.replace(/^\.\/|\/[^/*]*\*.*/g, "").replace(/(?::\d+)*[./:]*$/, "");
 export const isVersion = (text: string): boolean => VERSION.test(text);
 export const isIndexed = (index: MemoryIndex, term: string): boolean => index.postings(term, 1).length > 0;
 export const isName = (token: string): boolean =>
@@ -61,6 +63,8 @@ function isKnown(name: string, index: MemoryIndex): boolean {
   // The files of that name lie in other folders.
   if (name.includes("/") && isIndexed(index, pathTerm(baseName(name)))) return false;
   const words = wordsIn(last);
+  // A name such as `--all` is a stop word, which the index never has.
+  if (words.length === 0) return true;
   const parts = words.filter(({ compound }) => !compound);
   // All that `archivedAt` says is "archived", which may stand in a longer name.
   const whole = words.filter(({ text }) => text === last || parts.length === 1);

@@ -38,6 +38,11 @@ const STATES: readonly (readonly [string, readonly State[]])[] = [
   ["den(?:y|ied|ials?)|block(?:ed)?|refused|rejected|forbidden|not allowed", ["denied"]],
   ["(?:violat\\w+|br(?:eak|oke)n?|against)(?: \\w+)? (?:policy|rules?)|(?:policy )?violations?", ["denied"]],
   ["fail(?:s|ed|ing|ures?)?|crash(?:ed|es)?|errored|unsuccessful", ["failed"]],
+  // Elsewhere "errors" is a topic, as in "which errors do we log?".
+  [
+    "(?:what|which|any) errors?(?: (?:have|has|did) (?:the )?\\w+ (?:hit|seen?|had|get|r[au]n into)| occurred| came up|(?=\\W*$))",
+    ["failed"],
+  ],
   ["(?:went|go|goes|gone) wrong|broke|(?:any|some)thing break", ["failed", "denied"]],
   ["tim(?:ed?|ing) out|hung|(?:took|takes?) too long|r[au]n out of time", ["timed_out"]],
   ["interrupted|killed|aborted|cancell?ed", ["interrupted"]],
@@ -47,12 +52,16 @@ const STATES: readonly (readonly [string, readonly State[]])[] = [
     ["review"],
   ],
   ["lost|los[se]es|destroyed|wiped", ["lost"]],
+  [
+    "(?:delet|remov)ed? (?:any )?files(?=\\W*$| (?:in|on|since|last|this|today|yesterday)\\b)|files (?:were|got) (?:delet|remov)ed",
+    ["deleted_files"],
+  ],
   ["passed|succe(?:eded|ssful)|clean(?! up)", ["passed"]],
   ["risk(?:y|iest)|dangerous|high[ -]risk", ["risky"]],
 ];
 
 const KINDS: readonly (readonly [string, string])[] = [
-  ["wrapped(?: commands?)?", "command"],
+  ["wrapped commands?|wrapped(?= runs?)", "command"],
   ["imported (?:transcripts?|logs?|sessions?)|imported(?= runs?)", "import"],
   ...["claude", "codex", "gemini", "cursor", "langchain"].map(
     (agent) => [`${agent}(?: code)?(?= (?:runs?|sessions?|conversations?)\\b)`, agent] as const,

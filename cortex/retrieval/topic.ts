@@ -1,5 +1,6 @@
 // Ranks prompts by a question's topic: its words, and its meaning where there are embeddings.
 // The constants were chosen on the Express questions of test/bench/recall.mjs.
+import { wordsIn } from "../../projections/memory/terms.js";
 import { traitTerm } from "../../projections/memory/weights.js";
 import type { MemoryIndex } from "../memory.js";
 import { bestFirst, type ScoredPrompt, scorePrompts } from "./bm25.js";
@@ -19,8 +20,8 @@ import type { Neighbour } from "./similarity.js";
 
 /** What a neighbour's lead adds to the score by words. */
 const MEANING_WEIGHT = 6;
-const STATE_FACTOR = 1.4;
-/** The least score by words, and the least lead, that make a prompt relevant if memory has all the topic's words. */
+const STATE_FACTOR = 2;
+/** The least overlap of words, and the least lead, that make a prompt relevant if memory has all the topic's words. */
 const WORDS_FLOOR = 0.9;
 const LEAD_FLOOR = 0.25;
 /** The lead that is needed on top, if it has none of them. */
@@ -32,8 +33,8 @@ const LISTED_SHARE = 0.5;
 const EQUAL_SHARE = 0.75;
 
 interface Scored extends ScoredPrompt {
-  byWords: number;
   neighbour?: Neighbour;
+  isInState?: boolean;
 }
 
 /** The prompts that bear on the topic, best first, or in the order of time if that is what was asked. */
@@ -50,19 +51,29 @@ export function byTopic(
   const isOnlyExact = specific.every(isExact);
   const scored = withMeaning(index, byWords, isOnlyExact ? [] : neighbours, question);
   const ranked = selected(index, scored, question).sort(bestFirst);
-  const hasAll = ({ matches }: Scored): boolean =>
-    specific.every((concept) => matches.some((match) => match.concept === concept));
+  const stateTerms = new Set(wordsIn(question.stateWords).map(({ term }) => term));
+  // A prompt that failed answers "why did the build fail?" without holding the word "fail".
+  const hasAll = ({ matches, isInState }: Scored): boolean =>
+    specific.every(
+      (concept) =>
+        matches.some((match) => match.concept === concept) || (isInState && stateTerms.has(concept.term)),
+    );
   const standsOut = relevance(index, specific);
   const [best] = ranked;
   if (!best || !ranked.some((found) => hasAll(found) || standsOut(found))) return [];
-  const listed = ranked.filter((found) => hasAll(found) || found.score >= LISTED_SHARE * best.score);
+  const listed = ranked.filter(
+    (found) =>
+      hasAll(found) ||
+      found.score >= LISTED_SHARE * best.score ||
+      (found.isInState && found.matches.length > 0),
+  );
   const asked = question.newest !== undefined;
   // "The last change to the login timeout" is not the last one that has "login", or both words deep in its diff.
   const isEqual = (found: Scored): boolean =>
     isOnlyExact
       ? coverage(found) >= coverage(best)
       : found.score >= EQUAL_SHARE * best.score ||
-        (hasAll(found) && found.byWords >= EQUAL_SHARE * best.byWords);
+        (hasAll(found) && found.overlap >= EQUAL_SHARE * best.overlap);
   const ordered = asked ? inOrder(listed.filter(isEqual), question, ({ posting }) => posting) : listed;
   return ordered.map(({ run, prompt, score, matches, neighbour }) => ({
     run,
@@ -92,9 +103,9 @@ function relevance(index: MemoryIndex, specific: readonly Concept[]): (found: Sc
   const unknown = specific.filter(({ term }) => !isIndexed(index, term)).length / specific.length;
   const history = index.postings(traitTerm("run"), LONG_HISTORY).length / LONG_HISTORY;
   const familiar = 1 - unknown * history;
-  return ({ byWords, matches, neighbour }) =>
+  return ({ overlap, matches, neighbour }) =>
     matches.some(({ concept }) => isExact(concept)) ||
-    byWords * familiar >= WORDS_FLOOR ||
+    overlap * familiar >= WORDS_FLOOR ||
     (neighbour?.lead ?? 0) >= LEAD_FLOOR + LEAD_IF_UNFAMILIAR * (1 - familiar);
 }
 
@@ -114,7 +125,7 @@ function selected(
         : index.weight(traitTerm(state), found.posting) > 0,
     );
     if (strict && states.length > 0 && !isInState) return [];
-    return { ...found, ...entry, score: found.score * (isInState ? STATE_FACTOR : 1) };
+    return { ...found, ...entry, isInState, score: found.score * (isInState ? STATE_FACTOR : 1) };
   });
 }
 
@@ -124,15 +135,13 @@ function withMeaning(
   neighbours: readonly Neighbour[],
   { time }: Question,
 ): Scored[] {
-  const scored = new Map<number, Scored>(
-    byWords.map((found) => [found.posting[1], { ...found, byWords: found.score }]),
-  );
+  const scored = new Map<number, Scored>(byWords.map((found) => [found.posting[1], found]));
   const [from, to] = time?.period ?? [0, Number.POSITIVE_INFINITY];
   for (const neighbour of neighbours) {
     const { posting } =
       promptsOf(index, neighbour.run).find(({ prompt }) => prompt === neighbour.prompt) ?? {};
     if (!posting || posting[0] < from || posting[0] >= to) continue;
-    const found = scored.get(posting[1]) ?? { posting, score: 0, byWords: 0, matches: [] };
+    const found = scored.get(posting[1]) ?? { posting, score: 0, overlap: 0, matches: [] };
     scored.set(posting[1], { ...found, score: found.score + MEANING_WEIGHT * neighbour.lead, neighbour });
   }
   return [...scored.values()].sort(bestFirst);

@@ -14,7 +14,8 @@ export const termsOf = (words: string): string[] =>
 export const VAGUE_TERMS: ReadonlySet<string> = new Set(
   termsOf(`add fix bug make update change improve use implement create new old set setup support handle issue problem
     work try tried involve help file code run agent task time last next way come happen touch modify edit show find
-    keep go went thing history previous wrong broken sure really end stop give want word spell contain ask mention appear introduce write wrote claude codex src lib ts js tsx jsx py`),
+    keep go went thing history previous wrong broken sure really end stop give want word spell contain ask mention appear introduce write wrote
+    written made put deal commit diff line claude codex src lib ts js tsx jsx py`),
 );
 
 /** Words with which people ask about the journal itself. In a question about history they are no topic. */

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { type KeyPart, keyAfter, tableKey } from "./lmdb/table-key.js";
 import type { Store } from "./store.js";
 
-export const TERM_INDEX = { name: "memory-terms", version: 4 } as const;
+export const TERM_INDEX = { name: "memory-terms", version: 5 } as const;
 
 /** The terms that one prompt is indexed under. */
 export const indexedTermsSchema = z.object({

@@ -81,6 +81,8 @@ export const termOf = memoize((word): string => {
     .normalize("NFD")
     .replace(/(?<=[a-z])\p{M}+/gu, "")
     .normalize("NFC");
+  // The stemmer makes "ad" of these.
+  if (plain === "added" || plain === "adding") return "add";
   return /^[a-z]+$/.test(plain) ? stem(plain.replace(/(?<=.{4})is(e[sdr]?|ing|ations?)$/, "iz$1")) : plain;
 });
 

@@ -49,6 +49,7 @@ const TRAITS = {
   failed: ({ outcome }) => outcome === "failed" || outcome === "error" || outcome === "timed_out",
   call_failed: ({ steps }) => steps.some(({ status }) => status === "error"),
   lost: ({ lost }) => lost.length > 0,
+  deleted_files: ({ changes }) => changes.some(({ change_type }) => change_type === "deleted"),
   timed_out: ({ outcome }) => outcome === "timed_out",
   interrupted: ({ outcome }) => outcome === "interrupted",
   passed: ({ outcome, kind }) => outcome === "passed" && kind !== "import",

@@ -1,4 +1,4 @@
-// Usage: node test/bench/recall.mjs express|flask|cobra CLONE [--keep DIR] [--meaning] [--misses]
+// Usage: node test/bench/recall.mjs express|flask|cobra CLONE [--keep DIR] [--meaning [--local-model NAME]] [--misses]
 // Replays 200 commits of the clone as runs, and measures search and packs beside SQLite FTS5 (through python3).
 // --keep builds the store once. --meaning indexes with the local model first. Exits 1 if a target is missed.
 import { execFileSync } from "node:child_process";
@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { indexMemory, packContext, searchMemory } from "../../dist/adapters/index.js";
+import { DEFAULT_LOCAL_MODEL } from "../../dist/adapters/library/memory/defaults.js";
 import { check, note, scratch } from "./measure.mjs";
 import { questionsOf } from "./recall/questions.mjs";
 import { projectIn, replay } from "./recall/replay.mjs";
@@ -15,7 +16,12 @@ const HITS = 4;
 const TARGETS = { paraphrases: 0.7, "diff-only words": 0.9, "later prompts": 0.9, "no answer": 0.8 };
 
 const { values: flags, positionals } = parseArgs({
-  options: { keep: { type: "string" }, meaning: { type: "boolean" }, misses: { type: "boolean" } },
+  options: {
+    keep: { type: "string" },
+    "local-model": { type: "string" },
+    meaning: { type: "boolean" },
+    misses: { type: "boolean" },
+  },
   allowPositionals: true,
 });
 const [name, clone] = positionals;
@@ -36,7 +42,7 @@ const commits = JSON.parse(readFileSync(listing, "utf8"));
 const project = { ...projectIn(folder), ...(flags.meaning && { home: join(folder, "stores-meaning") }) };
 if (flags.meaning) {
   if (!existsSync(project.home)) cpSync(join(folder, "stores"), project.home, { recursive: true });
-  await indexMemory(project);
+  await indexMemory(project, { localModel: flags["local-model"] ?? DEFAULT_LOCAL_MODEL });
 }
 
 const questions = questionsOf(labels, commits);

@@ -8,6 +8,7 @@ test.each([
   ["parseHTTPHeader", "parse_http_header"],
   ["retries", "Retrying"],
   ["the login is timing out", "login timeouts"],
+  ["added", "adds"],
   ["café", "CAFE"],
   ["virtualise", "virtualized"],
   ["src/auth/token.ts", "src auth token.ts"],

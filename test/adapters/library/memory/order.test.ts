@@ -40,6 +40,14 @@ test.each([
   ["Who last edited jobs/queue.ts?", ["talk2"]],
   ["Which run created queue.ts?", ["made"]],
   ["When was src/jobs/queue.ts deleted?", ["talk2"]],
+  ["Which runs deleted files?", ["talk2"]],
+  ["Which files were removed?", ["talk2"]],
+  ["What errors did the agent hit?", ["talk3"]],
+  ["Does the mailer take --all?", ["talk1"]],
+  ["Did any commit deal with padding?", ["talk1"]],
+  ["wrapped", []],
+  ["Which errors do we log?", []],
+  ["the first change to src/**/*.ts", ["made"]],
   ["the last wrapped command", ["tuned"]],
   ["the first Claude session", ["talk"]],
   ["the last Codex session", []],
@@ -59,6 +67,27 @@ test.each([
   ["When did the queue move to Redis?", []],
 ])("%s", async (query, expected) => {
   expect(await found(query)).toEqual(expected);
+});
+
+test("a failure is listed even beside work that has more of the words", async () => {
+  const other = makeMemory();
+  const talk = converse(other);
+  await talk.fire("UserPromptSubmit", { prompt: "Speed up the parser" });
+  const { tool_response: _, ...call } = await talk.begin("true lint");
+  await talk.fire("PostToolUseFailure", { ...call, error: "exit 1" });
+  await other.remember("Fail early on unused imports", "echo 1 > src/a.ts");
+  const { hits } = await other.search("why did lint fail on unused imports?");
+  expect(hits.map(({ card }) => card.task)).toContain("Speed up the parser");
+});
+
+test("a long diff that has a question's words here and there does not beat the run about them", async () => {
+  const filler = Array.from({ length: 3000 }, (_, at) => `word${at}`).join(" ");
+  const other = makeMemory({
+    "../manual": `invoice\n${filler}\nrounding ${filler.slice(0, 99)} currency total tax refund\n`,
+  });
+  const about = await other.remember("Fix invoice rounding", "echo 1 > src/a.ts");
+  await other.remember("Move the manual", "cp ../manual src/manual.txt");
+  expect((await other.found("rounding of the invoice total, tax and refund in another currency"))[0]).toBe(about);
 });
 
 test("a run's id can be counted from", async () => {
