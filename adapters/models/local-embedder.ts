@@ -11,6 +11,8 @@ import { shellQuote } from "../../journal/base/shell-quote.js";
 const RUNTIME = "@huggingface/transformers";
 const RUNTIME_MAJOR = 4;
 const MOST_THREADS = 4;
+const FOLDER_HINT =
+  "The folder needs config.json, tokenizer.json, tokenizer_config.json, and onnx/model_quantized.onnx or onnx/model.onnx.";
 
 type Extractor = (text: string, options: object) => Promise<{ data: Iterable<number> }>;
 type Pipeline = (task: string, model: string, options: object) => Promise<Extractor>;
@@ -23,8 +25,13 @@ const runtimeSchema = z.object({
 /** A server that answers many searches loads each model once. */
 const loaded = new Map<string, Extractor>();
 
+/** Lets a model be downloaded, and is told before that starts. */
+export interface Download {
+  onProgress?: ((message: string) => void) | undefined;
+}
+
 /** `model` is a name on the Hugging Face hub, or an absolute folder. Only `download` lets it use the network. */
-export async function openLocalEmbedder(model: string, download: boolean): Promise<Embedder> {
+export async function openLocalEmbedder(model: string, download?: Download): Promise<Embedder> {
   const extract = loaded.get(model) ?? (await loadModel(model, download));
   loaded.set(model, extract);
   return {
@@ -41,10 +48,12 @@ export async function openLocalEmbedder(model: string, download: boolean): Promi
   };
 }
 
-async function loadModel(model: string, download: boolean): Promise<Extractor> {
+async function loadModel(model: string, download: Download | undefined): Promise<Extractor> {
   const { pipeline, env } = loadRuntime();
   const threads = Math.min(MOST_THREADS, Math.ceil(availableParallelism() / 2));
   const isFolder = isAbsolute(model);
+  const isCached = !isFolder && existsSync(join(modelsFolder(), model, "onnx/model_quantized.onnx"));
+  if (!isFolder && !isCached) download?.onProgress?.(`Downloading ${model} to ${modelsFolder()}...`);
   // Some of the runtime's requests ignore the options of a call, and follow only these settings.
   const before = {
     cacheDir: env.cacheDir,
@@ -52,9 +61,9 @@ async function loadModel(model: string, download: boolean): Promise<Extractor> {
     allowRemoteModels: env.allowRemoteModels,
   };
   Object.assign(env, {
-    cacheDir: join(cacheFolder(), "models"),
+    cacheDir: modelsFolder(),
     remoteHost: process.env.HF_ENDPOINT || env.remoteHost,
-    allowRemoteModels: download && !isFolder,
+    allowRemoteModels: download !== undefined && !isFolder,
   });
   try {
     const dtype = isFolder && !existsSync(join(model, "onnx/model_quantized.onnx")) ? "fp32" : "q8";
@@ -63,21 +72,24 @@ async function loadModel(model: string, download: boolean): Promise<Extractor> {
       session_options: { intraOpNumThreads: threads },
     });
   } catch (cause) {
-    throw new JournalError(
-      "provider",
-      `The model ${model} could not be loaded: ${messageOf(cause).replace(/\.$/, "")}.`,
-      {
-        hint: isFolder
-          ? "The folder needs config.json, tokenizer.json, tokenizer_config.json, and onnx/model_quantized.onnx or onnx/model.onnx."
-          : download
-            ? "Check the name and the network, or give a folder with --local-model."
-            : 'Download it again with "agentdiff cortex memory index".',
-        cause,
-      },
-    );
+    const missing = /not found locally at "(.*)"/.exec(messageOf(cause))?.[1];
+    const reason = missing ? `${missing} is missing` : messageOf(cause).replace(/\.$/, "");
+    throw new JournalError("provider", `The model ${model} could not be loaded: ${reason}.`, {
+      hint: isFolder ? FOLDER_HINT : hubHint(model, download !== undefined, isCached),
+      cause,
+    });
   } finally {
     Object.assign(env, before);
   }
+}
+
+function hubHint(model: string, mayDownload: boolean, isCached: boolean): string {
+  const index = '"agentdiff cortex memory index"';
+  // The runtime never fetches a file that it has, however damaged.
+  if (isCached) return `Delete ${join(modelsFolder(), model)}, and run ${index}.`;
+  return mayDownload
+    ? "Check the name and the network, or give a folder with --local-model."
+    : `Download it again with ${index}.`;
 }
 
 /** A folder of its own serves every way of installing this package. An application may bring the runtime as a peer. */
@@ -106,6 +118,8 @@ function loadRuntime(): z.infer<typeof runtimeSchema> {
   }
   throw new JournalError("provider", `Search by meaning needs ${RUNTIME}, which is not installed.`, { hint });
 }
+
+const modelsFolder = (): string => join(cacheFolder(), "models");
 
 function cacheFolder(): string {
   const cache = process.env.XDG_CACHE_HOME;

@@ -1,5 +1,5 @@
 // Search by meaning through the built program, with the real runtime and a real model from the hub.
-import { cpSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { collectGarbage, forgetRun } from "../../adapters/index.js";
@@ -71,6 +71,8 @@ test("expired content and forgotten runs leave the embeddings", () => {
 test("a model is read from a folder, and without it words still serve", () => {
   const folder = join(tempDir(), "my model");
   cpSync(join(cache, "models", MODEL), folder, { recursive: true });
+  truncateSync(join(cache, "models", MODEL, "onnx/model_quantized.onnx"), 1000);
+  expect(memory.cli("cortex", "memory", "index").stderr).toContain(`Delete ${join(cache, "models", MODEL)},`);
   rmSync(join(cache, "models"), { recursive: true });
   const { code, stdout, stderr } = memory.cli("cortex", "memory", "search", "duplicate charges");
   expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining(runs.charge) });

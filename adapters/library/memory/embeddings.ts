@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Embedder } from "../../../cortex/provider.js";
 import { JournalError } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { LOCAL_MODEL } from "../../../journal/storage/vectors.js";
+import type { Download } from "../../models/local-embedder.js";
 import { openProject } from "../../system/open-project.js";
 import { DEFAULT_LOCAL_MODEL } from "./defaults.js";
 import { embedNext, indexedRuns, jobsFor } from "./embed-runs.js";
@@ -59,10 +60,10 @@ export async function indexMemory(project: Project, options: IndexOptions = {}):
     if (removed > 0 || readLocalIndex(store)) store.database.write(() => removeVectors(store, key));
     return { model, embedded: 0, kept: 0, removed, warnings: [] };
   }
-  if (key === LOCAL_MODEL && !isAbsolute(model) && readLocalIndex(store)?.model !== model)
-    options.onProgress?.(`Loading ${model}, which is downloaded on its first use...`);
   const embedder =
-    key === LOCAL_MODEL ? await openLocal(model, true) : await openOllama({ ...options, model });
+    key === LOCAL_MODEL
+      ? await openLocal(model, { onProgress: options.onProgress })
+      : await openOllama({ ...options, model });
   const position = store.journal.position();
   const memory = openMemory(store, options.onProgress);
   if (key === LOCAL_MODEL && (options.rebuild || readLocalIndex(store)?.model !== model))
@@ -108,7 +109,7 @@ function localModelFor(store: Store, given: string | undefined): string {
   });
 }
 
-export async function openLocal(model: string, download: boolean): Promise<Embedder> {
+export async function openLocal(model: string, download?: Download): Promise<Embedder> {
   const { openLocalEmbedder } = await import("../../models/local-embedder.js");
   return openLocalEmbedder(model, download);
 }

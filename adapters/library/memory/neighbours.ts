@@ -26,7 +26,7 @@ export async function localNeighbours(
   const local = readLocalIndex(store);
   if (!local) return undefined;
   try {
-    const embedder = await openLocal(local.model, false);
+    const embedder = await openLocal(local.model);
     await keepUp(store, memory, local, embedder, signal);
     const [query = []] = await embedder.embed([text], signal);
     return nearest(similarities(store, LOCAL_MODEL, query), UNRELATED.local);

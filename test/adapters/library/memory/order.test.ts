@@ -87,7 +87,9 @@ test("a long diff that has a question's words here and there does not beat the r
   });
   const about = await other.remember("Fix invoice rounding", "echo 1 > src/a.ts");
   await other.remember("Move the manual", "cp ../manual src/manual.txt");
-  expect((await other.found("rounding of the invoice total, tax and refund in another currency"))[0]).toBe(about);
+  expect((await other.found("rounding of the invoice total, tax and refund in another currency"))[0]).toBe(
+    about,
+  );
 });
 
 test("a run's id can be counted from", async () => {
