@@ -77,10 +77,12 @@ test("keeps and undoes a hunk, a file, a step and a prompt, by keyboard and by b
   const start = shop.snapshot();
   const { page, trouble, see, file, follow, click, agree } = await openUi(shop.store);
   await see("h2", "Nothing is recorded yet");
+  expect(await accessibilityFaults(page)).toEqual([]);
   const agent = await recordRetry(shop);
   await see("[aria-label='Needs attention'] a", "1 denied change");
   await follow("Retry failed card payments");
   await see(".keys", "GATEWAY_URL");
+  await see(".verdict", /^Denied .* still running$/);
 
   await page.keyboard.press("/");
   await page.keyboard.type("checkout");
@@ -91,7 +93,7 @@ test("keeps and undoes a hunk, a file, a step and a prompt, by keyboard and by b
   await see("dialog .primary:focus");
   expect(shop.read(CHECKOUT)).toContain("Math.floor");
   await page.keyboard.press("Enter");
-  await see(".hunk.undone", "Math.floor");
+  await see(".hunk.undone:focus", "Math.floor");
   expect(shop.read(CHECKOUT)).toMatch(/retry\(3.*Math\.round/s);
   const { hunks } = listHunks(shop.project, agent.id, { paths: [CHECKOUT] });
   expect(hunks).toMatchObject([{ accepted: true, undone: false }, { undone: true }]);
@@ -100,7 +102,10 @@ test("keeps and undoes a hunk, a file, a step and a prompt, by keyboard and by b
   await agree();
   expect(shop.read(CHECKOUT)).toContain("Math.floor");
 
-  await follow("sh scripts/setup.sh");
+  await page.keyboard.press("]");
+  await see("h2", "Changes in prompt 2");
+  await see(".prompt.selected");
+  await page.keyboard.press("]");
   await see("h2", "Changes in step 4");
   await click("Undo file", file(".env"));
   await agree();
@@ -142,6 +147,7 @@ test("shows a conflict, refuses a preview that has gone stale, and brings back a
   await click("Undo hunk", page.locator(".hunk", { hasText: "Math.floor" }));
   await see("dialog .troubles", CHECKOUT);
   expect(await page.locator("dialog .primary").count()).toBe(0);
+  expect(await accessibilityFaults(page)).toEqual([]);
   await page.keyboard.press("Escape");
 
   await click("Undo hunk", file(CHECKOUT).locator(".hunk").first());

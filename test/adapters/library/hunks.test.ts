@@ -127,6 +127,18 @@ test("a later edit stays, and one to the same lines is a conflict that changes n
   expect(bench.read("f")).toContain("three");
 });
 
+test("a hunk's redo gives back an edit that no run saw, and a file that was removed since stays away", async () => {
+  const { bench, undo, ids } = await edited();
+  const mine = text({ ...THREE, 8: "mine" });
+  bench.write({ f: mine });
+  await undo(ids[0]);
+  bench.redo();
+  expect(bench.read("f")).toBe(mine);
+  bench.sh("rm f");
+  expect(await undo(ids[0])).toMatchObject({ actions: [], conflicts: [{ path: "f" }] });
+  expect(bench.sh("ls")).toBe("agentdiff.yaml\n");
+});
+
 test("secrets are masked in a hunk, also a key that began above it, and the undo writes the exact bytes", async () => {
   const key = (last) =>
     [
