@@ -31,6 +31,9 @@ const NEXT_CLAIM = /(?<=[\]】])[,;]? (?:and|but|while|whereas) (?![[【])/g;
 /** It repeats the question's words, which are no evidence. */
 const RETRIEVAL = "Retrieved for ";
 
+/** A model that repeats itself writes longer ones, and the patterns would take seconds over them. */
+const LONGEST_SENTENCE = 2000;
+
 const CHECKS = [figureFindings, literalFindings, editFindings, fileFindings, outcomeFindings];
 
 /** An answer's citations, with what was found of the claims that rest on them. */
@@ -91,6 +94,7 @@ export function checkClaims(answer: string, grounding: Grounding, evidence: stri
 }
 
 function findingsOf(claim: string, lines: readonly string[]): Finding[] {
+  if (claim.length > LONGEST_SENTENCE) return [{ problem: "the sentence is too long to check" }];
   const [sentence, cited] = [readSentence(claim), readCited(lines)];
   return CHECKS.flatMap((check) => check(sentence, cited));
 }
@@ -99,7 +103,7 @@ function findingsOf(claim: string, lines: readonly string[]): Finding[] {
 function lineFor(ref: string, lines: readonly Line[], said: string): string {
   const own = lines.filter((line) => line.ref === ref);
   if (!ref.includes("#")) return (own[0] ?? lines.find((line) => runOf(line.ref) === ref))?.text ?? "";
-  const { literals } = readSentence(said);
+  const { literals } = readSentence(said.slice(0, LONGEST_SENTENCE));
   const held = ({ text }: Line): number =>
     literals.filter((literal) => occursIn(plain(text), literal)).length;
   return own.toSorted((a, b) => held(b) - held(a))[0]?.text ?? "";

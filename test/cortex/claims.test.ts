@@ -95,6 +95,13 @@ test.each([
   expect(check(answer)).toMatchObject({ grounded: true, citations: [{ supported: null }] });
 });
 
+test.each(["Ab", "ab.ts, "])("a model that repeats %j is not grounded", (piece) => {
+  expect(check(`${piece.repeat(30_000)} [LOGIN].`)).toMatchObject({
+    grounded: false,
+    sources: [{ problems: ["the sentence is too long to check"] }],
+  });
+});
+
 test("each sentence answers to its own citation", () => {
   const { citations, sources } = check("It passed. [LOGIN] The other passed too [BROKEN].");
   expect(citations.map(({ supported }) => supported)).toEqual([true, false]);
