@@ -39,9 +39,9 @@ test("memory index embeds each run once, and a search is fused with Ollama's vec
   expect(project.json("cortex", "memory", "search", text, ...flags)).toMatchObject([
     { card: { run_id: run }, score: 1, reasons: expect.arrayContaining(["meaning: similarity 1.00"]) },
   ]);
-  expect(project.json("ask", QUESTION, ...viaOllama(), "--embedding-model", "embedding").warnings).toEqual(
-    [],
-  );
+  expect(
+    project.json("ask", QUESTION, ...viaOllama(), "--no-tools", "--embedding-model", "embedding").warnings,
+  ).toEqual([]);
 });
 
 test("a pack that is larger than Ollama's default context arrives whole", () => {
