@@ -168,7 +168,7 @@ async function server({ client, directory }) {
         failed: result?.metadata?.exit ?? result?.isError,
       });
       if (text && Array.isArray(result.content)) result.content.push({ type: "text", text });
-      else if (text) result.output += `\n\n${text}`;
+      else if (text) result.output += `\n\n${String(text)}`;
     },
     async event({ event: { type, properties } }) {
       const { sessionID, part, info, error } = properties ?? {};

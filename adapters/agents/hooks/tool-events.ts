@@ -87,8 +87,10 @@ export async function afterTool(
   const request = callOf(recorder, input);
   const { call_id } = request;
   const { hook_event_name: hookEventName, tool_response: response, cut_short } = input;
-  if (cut_short)
-    return void (await abandonCalls(recorder, (call) => (call.call_id === call_id ? cut_short : undefined)));
+  if (cut_short) {
+    await abandonCalls(recorder, (call) => (call.call_id === call_id ? cut_short : undefined));
+    return undefined;
+  }
   const failed =
     hookEventName === "PostToolUseFailure" ||
     (isObject(response) && (response.isError === true || response.interrupted === true)) ||

@@ -263,12 +263,12 @@ test.for([
 
 test("the user is told of a denied change by a command that Codex left running, such as through write_stdin", async () => {
   const bench = makeProject({ "agentdiff.yaml": POLICY, "vault/key": "key\n" });
-  const { shell, log, fire } = playAgent(bench, "s", { agent: "codex" });
-  const { id } = await shell("sh");
-  log({ payload: { call_id: id, output: "Process running with session ID 7" } });
+  const codex = playAgent(bench, "s", { agent: "codex" });
+  const { id } = await codex.shell("sh");
+  codex.log({ payload: { call_id: id, output: "Process running with session ID 7" } });
   bench.sh("rm vault/key");
-  log({ payload: { type: "item_completed", item: { id, exit_code: 0 } } });
-  expect((await fire("Stop")).systemMessage).toContain('deleted "vault/key"');
+  codex.log({ payload: { type: "item_completed", item: { id, exit_code: 0 } } });
+  expect((await codex.fire("Stop")).systemMessage).toContain('deleted "vault/key"');
 });
 
 test("Gemini's MCP tool is judged by its own name", async () => {
