@@ -24,6 +24,7 @@ export async function servePage({ store, port = 0 }: ServeOptions): Promise<List
     },
   };
   // Its packages are not installed with the product, so it is a bundle of its own.
+  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the build makes this bundle from the typed source
   const http: { listen: typeof listen } = createRequire(import.meta.url)("#http");
   try {
     return await http.listen(site, port);

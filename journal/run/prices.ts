@@ -13,6 +13,7 @@ const pricesOf = memoize((dayAndModel: string): ModelPrice | null => {
   const name = model.replace(/^.*\/|^(?:\w+\.)?anthropic\.|-v\d+:\d+$/g, "");
   // What is left with a tag, such as `deepseek-r1:7b`, runs locally.
   if (name.includes(":")) return null;
+  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the build makes this bundle from the typed source
   const table: { calcPrice: typeof calcPrice } = createRequire(import.meta.url)("#prices");
   return table.calcPrice({}, name, { timestamp: new Date(`${day}T12:00Z`) })?.model_price ?? null;
 });

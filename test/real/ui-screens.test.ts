@@ -58,7 +58,7 @@ const SCREENS = {
 
 test.each([["light", WIDE], ["dark", NARROW], ...(process.env.PICTURES ? [["dark", WIDE]] : [])])(
   "in %s at %j, each screen passes axe, fits, and is silent",
-  async (colorScheme, screen) => {
+  async (colorScheme: string, screen) => {
     const { page, trouble } = await openPage(browser, ui.url, new URL(ui.url).origin, {
       colorScheme,
       ...screen,

@@ -26,12 +26,16 @@ async function openUi(store, options = {}) {
   const { page, trouble } = await openPage(browser, ui.url, origin, options);
   const click = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
   return {
-    ...{ ui, page, trouble, origin, click },
+    ui,
+    page,
+    trouble,
+    origin,
+    click,
     see: (selector, hasText?) => page.locator(selector, { hasText }).first().waitFor(),
     file: (path) => page.locator(`.file[data-path="${path}"]`),
     follow: (name) => page.getByRole("link", { name }).first().click(),
     /** Agrees to the preview, and waits until the work is done. */
-    async agree() {
+    agree: async () => {
       await page.click("dialog .primary");
       await page.waitForSelector("dialog", { state: "detached" });
     },

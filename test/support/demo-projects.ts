@@ -104,7 +104,7 @@ export async function recordRetry(shop) {
 }
 
 /** A project whose store lies beside that of another. */
-export function projectBeside({ store }, name, files = {}) {
+function projectBeside({ store }, name, files = {}) {
   const made = makeProject({ "agentdiff.yaml": POLICY, ...files }, name);
   return makeWorkbench({}, { ...made, store });
 }

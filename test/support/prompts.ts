@@ -22,7 +22,7 @@ export function converse(bench, session_id = "s") {
     fire,
     begin,
     /** One prompt, with a step for each shell line. Returns what the agent was told with the prompt. */
-    async prompt(prompt, ...commands) {
+    prompt: async (prompt, ...commands) => {
       const reply = await fire("UserPromptSubmit", { prompt });
       for (const command of commands) await fire("PostToolUse", await begin(command));
       await fire("Stop");

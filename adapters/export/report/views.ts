@@ -28,6 +28,7 @@ export interface Views {
 }
 
 export function views(): Views {
+  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the build makes this bundle from the typed source
   const bundle: { views: Views } = createRequire(import.meta.url)("#views");
   return bundle.views;
 }

@@ -19,7 +19,7 @@ export function parseSince(since: Date | string | undefined, now = new Date()): 
   if (since === undefined) return 0;
   const time = typeof since === "string" ? timeIn(since.trim().toLowerCase(), now) : since.getTime();
   if (!Number.isNaN(time)) return Math.max(0, time);
-  throw new JournalError("usage", `"${since}" is not a time.`, {
+  throw new JournalError("usage", `"${String(since)}" is not a time.`, {
     hint: "Give an age such as 90m, 12h, 3d or 2w, a date such as 2026-12-01, or today, yesterday or monday.",
   });
 }

@@ -13,7 +13,7 @@ import { type Intent, UndoDialog } from "./undo-dialog.js";
 
 interface Reviewer {
   keep(target: Target, subject: string): void;
-  undo(intent: Intent): void;
+  undo: (intent: Intent) => void;
   canKeep: boolean;
   canUndo: boolean;
 }

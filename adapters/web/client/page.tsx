@@ -67,11 +67,16 @@ function Page(): VNode {
 }
 
 function Current({ screen, params }: Address): VNode {
-  const [error] = useErrorBoundary();
+  const error: unknown = useErrorBoundary()[0];
   useEffect(() => scrollTo(0, 0), []);
   const { project, run = "", path = "", text = "" } = params;
   const [prompt, step] = [numberIn(params.prompt), numberIn(params.step)];
-  if (error) return <Dead title="This screen could not be drawn">{String(error)}</Dead>;
+  if (error)
+    return (
+      <Dead title="This screen could not be drawn">
+        {error instanceof Error ? error.message : "Reload the page."}
+      </Dead>
+    );
   if (screen === "") return <Home project={project} days={numberIn(params.days)} />;
   if (screen === "search") return <Search project={project} text={text} />;
   if (screen === "compare")

@@ -34,14 +34,14 @@ export async function query<Name extends keyof Queries>(
   name: Name,
   input: InputOf<Queries[Name]>,
 ): Promise<OutputOf<Queries[Name]>> {
-  return (await request(`${name}?${new URLSearchParams({ input: JSON.stringify(input) })}`)).json();
+  return bodyOf(await request(`${name}?${new URLSearchParams({ input: JSON.stringify(input) })}`));
 }
 
 export async function act<Name extends keyof Actions>(
   name: Name,
   input: InputOf<Actions[Name]>,
 ): Promise<OutputOf<Actions[Name]>> {
-  return (await request(name, { method: "POST", body: JSON.stringify(input) })).json();
+  return bodyOf(await request(name, { method: "POST", body: JSON.stringify(input) }));
 }
 
 /** The server's lines as they come: an empty one at once, then the id of each project that changes. */
@@ -61,8 +61,14 @@ async function request(path: string, init: RequestInit = {}): Promise<Response> 
   const response = await fetch(`/api/${path}`, { ...init, headers: { Authorization: `Bearer ${token}` } });
   if (response.ok) return response;
   if (response.status === 401) throw new Failure("unauthorized", "This page has no valid token.");
-  const { message, hint }: { message: string; hint?: string } = await response
-    .json()
-    .catch(() => ({ message: `The server answered ${response.status}.` }));
+  const { message, hint } = await bodyOf<{ message: string; hint?: string }>(response).catch(() => ({
+    message: `The server answered ${response.status}.`,
+    hint: "",
+  }));
   throw new Failure("refused", message, hint);
+}
+
+function bodyOf<Body>(response: Response): Promise<Body> {
+  // oxlint-disable-next-line typescript/no-unsafe-return -- the page and its server are built from the same types
+  return response.json();
 }

@@ -20,9 +20,10 @@ function send(path, { method = "GET", headers = {}, body = "", url = page.url } 
   const { port, searchParams } = new URL(url);
   const all = { authorization: `Bearer ${searchParams.get("token")}`, ...headers };
   return new Promise((resolve, reject) => {
-    request({ host: "127.0.0.1", port, path, method, headers: all }, async (response) =>
-      resolve({ status: response.statusCode, headers: response.headers, text: await text(response) }),
-    )
+    request({ host: "127.0.0.1", port, path, method, headers: all }, (response) => {
+      const { statusCode: status, headers: received } = response;
+      text(response).then((read) => resolve({ status, headers: received, text: read }), reject);
+    })
       .on("error", reject)
       .end(body);
   });
@@ -56,7 +57,7 @@ test("listens on loopback alone, and each start has a token of its own", async (
   const listen = vi.spyOn(Server.prototype, "listen");
   onTestFinished(() => listen.mockRestore());
   const second = await servePage({ store: bench.store });
-  onTestFinished(second.close);
+  onTestFinished(() => second.close());
   expect(listen.mock.contexts.map((server: Server) => server.address())).toMatchObject([
     { address: "127.0.0.1" },
   ]);

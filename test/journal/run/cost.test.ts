@@ -23,7 +23,7 @@ test.each([
   [{ input_tokens: 100, input_token_details: { cache_read: 70, cache_creation: 20 }, output_tokens: 5 }, 20],
   [{ input_tokens: 100, cached_input_tokens: 70, output_tokens: 5 }],
   [{ input_tokens: 100, cached: 70, input: 30, output_tokens: 5 }],
-])("cached tokens are kept apart in %j", (reported, cache_write = undefined) => {
+])("cached tokens are kept apart in %j", (reported, cache_write?) => {
   expect(usageIn(reported)).toEqual({ input: 100, cached_input: 70, cache_write, output: 5 });
 });
 
