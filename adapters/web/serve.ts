@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { loadBundled } from "../../journal/base/bundled.js";
 import { errnoOf, JournalError, messageOf } from "../../journal/base/errors.js";
 import { ACTIONS, QUERIES, reply } from "./api.js";
 import { changedProjects } from "./changes.js";
@@ -24,8 +24,7 @@ export async function servePage({ store, port = 0 }: ServeOptions): Promise<List
     },
   };
   // Its packages are not installed with the product, so it is a bundle of its own.
-  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the build makes this bundle from the typed source
-  const http: { listen: typeof listen } = createRequire(import.meta.url)("#http");
+  const http = loadBundled<{ listen: typeof listen }>("#http");
   try {
     return await http.listen(site, port);
   } catch (cause) {

@@ -1,6 +1,7 @@
 // List prices from the table of @pydantic/genai-prices, which the build bundles. Nothing is fetched.
-import { createRequire } from "node:module";
+
 import type { calcPrice, ModelPrice } from "@pydantic/genai-prices";
+import { loadBundled } from "../base/bundled.js";
 import { memoize } from "../base/memoize.js";
 import type { Usage } from "../events/transcript.js";
 
@@ -13,8 +14,7 @@ const pricesOf = memoize((dayAndModel: string): ModelPrice | null => {
   const name = model.replace(/^.*\/|^(?:\w+\.)?anthropic\.|-v\d+:\d+$/g, "");
   // What is left with a tag, such as `deepseek-r1:7b`, runs locally.
   if (name.includes(":")) return null;
-  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the build makes this bundle from the typed source
-  const table: { calcPrice: typeof calcPrice } = createRequire(import.meta.url)("#prices");
+  const table = loadBundled<{ calcPrice: typeof calcPrice }>("#prices");
   return table.calcPrice({}, name, { timestamp: new Date(`${day}T12:00Z`) })?.model_price ?? null;
 });
 

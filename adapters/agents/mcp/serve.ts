@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
+import { loadBundled } from "../../../journal/base/bundled.js";
 import { JournalError, messageOf } from "../../../journal/base/errors.js";
 import type { Project } from "../../../journal/base/location.js";
 import { PRODUCT_VERSION } from "../../../journal/base/version.js";
@@ -10,7 +10,7 @@ import { packContext } from "../../library/memory/pack.js";
 import { blameTool, diffTool, inspectTool, searchTool } from "./memory-tools.js";
 import type * as Sdk from "./server-sdk.js";
 
-const { McpServer, serveStdio }: typeof Sdk = createRequire(import.meta.url)("#mcp-sdk");
+const { McpServer, serveStdio } = loadBundled<typeof Sdk>("#mcp-sdk");
 
 const LONGEST_RESULT = 80_000;
 const LARGEST_BUDGET = 16_000;

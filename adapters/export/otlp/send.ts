@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import { SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
 import type { Resource } from "@opentelemetry/resources";
+import { loadBundled } from "../../../journal/base/bundled.js";
 import { PRODUCT_VERSION } from "../../../journal/base/version.js";
 import type { Attributes, Trace, TraceSpan } from "../../../projections/trace/span.js";
 import { captureHttpResponses, checkReply } from "./replies.js";
@@ -14,8 +14,8 @@ const BATCH_CHARACTERS = 1024 * 1024;
 
 /** Sends a trace in batches, and returns what the collector remarked. The exporter reads the OTEL_* settings. */
 export async function sendTrace(trace: Trace, url: URL): Promise<string[]> {
-  const { OTLPTraceExporter, detectResources, envDetector, resourceFromAttributes }: typeof Sdk =
-    createRequire(import.meta.url)("#otlp-sdk");
+  const { OTLPTraceExporter, detectResources, envDetector, resourceFromAttributes } =
+    loadBundled<typeof Sdk>("#otlp-sdk");
   const userAgent = `${NAME}/${PRODUCT_VERSION}`;
   const exporter = new OTLPTraceExporter({ url: url.href, userAgent });
   const resource = resourceFromAttributes({ "service.name": "agentdiff" }).merge(

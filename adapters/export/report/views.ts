@@ -1,6 +1,6 @@
 // The way to the components in html/. They are bundled with packages that are not installed with the product and that
 // no other command should load, and they are compiled apart, since those packages' types bring the browser's globals.
-import { createRequire } from "node:module";
+import { loadBundled } from "../../../journal/base/bundled.js";
 import type { Verification } from "../../../journal/maintenance/verify.js";
 import type { DiffLine, DiffView } from "../../../projections/report/diffs.js";
 import type { RunView } from "../../../projections/report/run-view.js";
@@ -28,7 +28,6 @@ export interface Views {
 }
 
 export function views(): Views {
-  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the build makes this bundle from the typed source
-  const bundle: { views: Views } = createRequire(import.meta.url)("#views");
+  const bundle = loadBundled<{ views: Views }>("#views");
   return bundle.views;
 }
