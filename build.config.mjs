@@ -157,6 +157,22 @@ async function buildWebPage() {
   return Object.keys(metafile.inputs);
 }
 
+/** Users read this file in their projects, so it is not minified. */
+async function buildOpenCodePlugin() {
+  const head = `// AgentDiff's plugin for OpenCode. It hands each prompt, call and answer to the hook command below.
+// "agentdiff hooks install opencode" writes this file anew, and "agentdiff hooks uninstall opencode" removes it.
+const COMMAND = "";
+`;
+  await build({
+    ...common,
+    entryPoints: { "opencode-plugin": "adapters/agents/hooks/opencode/plugin.ts" },
+    format: "esm",
+    outExtension: {},
+    banner: { js: head },
+  });
+  return [];
+}
+
 /** esbuild leaves other characters in regular expressions. One of them makes V8 keep two bytes for each of the rest. */
 function asAscii(code) {
   return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -186,13 +202,13 @@ const inputs = await Promise.all([
   ...["agentdiff", "rundiff"].map(buildProgram),
   buildShared(),
   buildWebPage(),
+  buildOpenCodePlugin(),
 ]);
 cpSync("adapters/agents/daemon/client.sh", "dist/bin/agentdiff.sh");
 // The price table is one file for the programs and the library, a fifth of its package's size.
 const prices = createRequire(import.meta.url).resolve("@pydantic/genai-prices");
 cpSync(prices, "dist/bin/prices.cjs");
 inputs.push([prices]);
-cpSync("adapters/agents/hooks/opencode-plugin.js", "dist/bin/opencode-plugin.js");
 writeFileSync("dist/bin/THIRD-PARTY-NOTICES.txt", noticesOf(inputs.flat()));
 await build({
   ...common,

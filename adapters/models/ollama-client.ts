@@ -53,7 +53,7 @@ export function ollamaChatOf(client: ModelClient): {
         addAbortListener(signal, () => reject(new Error("aborted")));
         chat.call(client, body).then((stream) => {
           const abort = stream instanceof Object && "abort" in stream && stream.abort;
-          if (typeof abort === "function") addAbortListener(signal, () => abort.call(stream));
+          if (typeof abort === "function") addAbortListener(signal, () => void abort.call(stream));
           resolve(stream);
         }, reject);
       }),

@@ -15,7 +15,7 @@ interface Figure {
   /** How an answer states it. `N` stands for the amount. */
   said: RegExp;
   /** Each value that the evidence allows. */
-  recorded(cited: Cited): number[];
+  recorded: (cited: Cited) => number[];
 }
 
 const pattern = (source: string): RegExp => new RegExp(`(?<!\\w)(?:${source.replaceAll("N", AMOUNT)})`, "gi");

@@ -1,7 +1,7 @@
 import { termOf } from "../../projections/memory/terms.js";
 import { COUNT } from "./period.js";
 
-export const termsOf = (words: string): string[] =>
+const termsOf = (words: string): string[] =>
   words
     .trim()
     .split(/[\s|]+/)

@@ -6,8 +6,8 @@ import { writeAtomically } from "../../../journal/base/durable.js";
 import { JournalError, messageOf } from "../../../journal/base/errors.js";
 import { realPathOf } from "../../../journal/capture/root.js";
 import { AGENT_NAMES, type Agent } from "../../../journal/recording/agents.js";
-import * as inJson from "./json-hooks.js";
-import * as inPlugin from "./plugin-hooks.js";
+import { type HookLayout, inJson } from "./json-hooks.js";
+import { inPlugin } from "./plugin-hooks.js";
 import type { SettingsFile } from "./profile.js";
 import { PROFILES } from "./profiles/index.js";
 import { loadedPaths, parseSettings, readSettingsText, switchPaths } from "./settings.js";
@@ -41,7 +41,7 @@ export function writeHooks(agent: Agent, path: string, command: string | undefin
   return after !== before;
 }
 
-function layoutOf(agent: Agent): typeof inPlugin {
+function layoutOf(agent: Agent): HookLayout {
   return PROFILES[agent].settings.layout === "plugin" ? inPlugin : inJson;
 }
 

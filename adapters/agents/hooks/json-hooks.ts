@@ -33,8 +33,18 @@ export interface HookFile {
   path: string;
 }
 
+/** How a kind of file holds hooks. */
+export interface HookLayout {
+  ownHooks: (file: HookFile, text: string) => OwnHook[];
+  withHooks: (file: HookFile, text: string | undefined, command: string) => string;
+  /** Undefined if the file was there only for our hooks. */
+  withoutHooks: (file: HookFile, text: string) => string | undefined;
+}
+
+export const inJson: HookLayout = { ownHooks, withHooks, withoutHooks };
+
 /** Ours are known by their command, wherever the program was when they were installed. */
-export function ownHooks(file: HookFile, text: string): OwnHook[] {
+function ownHooks(file: HookFile, text: string): OwnHook[] {
   const isOwn = new RegExp(`agentdiff[^\\s/]* hooks handle ${file.agent}(\\s|$)`);
   return Object.entries(entriesIn(file, text) ?? {}).flatMap(([event, entries]) =>
     entries.flatMap((entry, at) =>
@@ -48,7 +58,7 @@ export function ownHooks(file: HookFile, text: string): OwnHook[] {
   );
 }
 
-export function withHooks(file: HookFile, text: string | undefined, command: string): string {
+function withHooks(file: HookFile, text: string | undefined, command: string): string {
   const { events, settings } = PROFILES[file.agent];
   let edited = text ?? "{}\n";
   if (settings.layout === "list" && !("version" in parseSettings(file.agent, edited, file.path)))
@@ -68,8 +78,7 @@ export function withHooks(file: HookFile, text: string | undefined, command: str
   return edited;
 }
 
-/** Undefined if the file was there only for our hooks. */
-export function withoutHooks(file: HookFile, text: string): string | undefined {
+function withoutHooks(file: HookFile, text: string): string | undefined {
   const edited = without(file, text, () => true);
   return edited !== text && edited.replace(/\s/g, "") === '{"version":1}' ? undefined : edited;
 }

@@ -186,7 +186,7 @@ test("what reaches a model or an agent is masked, and so is a stored answer", as
   ];
   const model = await startModelServer([{ calls }, `It uses ${KEY} and ${PHRASE} [${names.COMMAND}].`]);
   const options = { provider: "ollama-api", model: "m", endpoint: model.url };
-  const { run_id } = await agentdiff.ask(project, "kubernetes", options).finally(model.close);
+  const { run_id } = await agentdiff.ask(project, "kubernetes", options).finally(() => model.close());
   const tools = memoryTools({ root, store });
   vi.stubEnv("AGENTDIFF_MEMORY", "on");
   const outputs = {

@@ -1,4 +1,4 @@
-// OpenCode. It has plugins and no hooks, so `opencode-plugin.js` runs the hook command, in the common form.
+// OpenCode. It has plugins and no hooks, so the plugin in `../opencode` runs the hook command, in the common form.
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { AgentProfile } from "../profile.js";
