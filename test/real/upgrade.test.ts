@@ -8,8 +8,10 @@ import { makeGitProject, REPOSITORY, writeFiles } from "../support/project.js";
 import { NEEDS } from "../support/skips.js";
 import { install, runInstaller } from "./support/install.js";
 
-const isShallow =
-  execaSync("git", ["rev-parse", "--is-shallow-repository"], { cwd: REPOSITORY }).stdout === "true";
+const lacksHistory = execaSync("git", ["cat-file", "-e", "3928c69"], {
+  cwd: REPOSITORY,
+  reject: false,
+}).failed;
 
 const PROGRAM = `import { findProject, inspectRun, listRuns, rollback, runCommand, verify } from "agentdiff-journal";
   import { createMcpHook } from "agentdiff-journal/mcp";
@@ -61,7 +63,7 @@ function conversation({ root, sh }, session_id) {
 }
 
 test.for(["0.1.0", "0.2.0-dev"])("all that was made with %s works after the upgrade", (release, { skip }) => {
-  skip(isShallow, NEEDS.history);
+  skip(lacksHistory, NEEDS.history);
   const user = installation();
   const { sh, json, read } = user;
   user.add(install(`agentdiff-journal-${release}.tgz`));
