@@ -53,9 +53,14 @@ describe.each(releases)("what %s wrote", (release) => {
     const project = open();
     expect(agentdiff.verify(project)).toMatchObject({ ok: true, issues: [] });
     expect(agentdiff.verify(project, session, { trust })).toMatchObject({ ok: true, trusted: true });
-    expect(tell(project)).toMatchObject(said);
+    // The project was relinked, so a release that lists the root now lists the new one.
+    const story = {
+      ...said,
+      runs: said.runs.map((run) => (run.root ? { ...run, root: project.root } : run)),
+    };
+    expect(tell(project)).toMatchObject(story);
     expect(agentdiff.replayStore(project).runs).toBe(said.runs.length);
-    expect(tell(project)).toMatchObject(said);
+    expect(tell(project)).toMatchObject(story);
   });
 
   test("has events that parse alike with compiled schemas, as those of a long run do", () => {
