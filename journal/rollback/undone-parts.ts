@@ -59,8 +59,10 @@ export function workOf({ mutations, prompts, git }: Run): Work {
 /** The work of each prompt or step. */
 export function workBy(part: "prompt" | "steps", { files, outside, git }: Work): Map<number, Work> {
   const parts = new Map<number, Work>();
+  const numbersOf = ({ [part]: own }: Authored): readonly number[] =>
+    typeof own === "number" ? [own] : (own ?? []);
   const partsOf = (change: Authored): Work[] =>
-    [change[part] ?? []].flat().map((number) => {
+    numbersOf(change).map((number) => {
       const work = parts.get(number) ?? { files: [], outside: [], git: [] };
       parts.set(number, work);
       return work;

@@ -35,7 +35,7 @@ export interface FileRow extends Change {
 
 /** A denied deletion keeps a row of its own, so that a move cannot hide it. */
 export function withoutMoveSources(rows: readonly FileRow[]): FileRow[] {
-  const sources = new Set(rows.flatMap(({ paths }) => paths.slice(1)));
+  const sources = new Set(rows.map(({ paths }) => paths[1]));
   return rows.filter(({ path, decision }) => decision === "deny" || !sources.has(path));
 }
 

@@ -102,7 +102,10 @@ export function openRunReader(project: Project, reference: string): RunReader {
   }
 
   const withText = <Event extends JournalEvent>(event: Event): Event =>
-    maskedEvent(hydrate(store.content, event), gateOf(store).secrets(id));
+    maskedEvent(
+      hydrate(store.content, event),
+      read(({ facts }) => facts.secrets),
+    );
   const outline = (): RunOutline =>
     read((snapshot) => {
       snapshot.outline ??= outlineOf(snapshot.state, snapshot.facts);

@@ -20,6 +20,9 @@ const PROMPT_WIDTH = 300;
 /** Where diffs are longer than this on average, fewer files come at once. */
 const LINES_PER_FILE = 80;
 
+/** A row of the outline stays the same object until its file, or the progress of the review, changes. */
+const painted = new WeakMap<FileRow, PaintedDiff>();
+
 interface Part {
   prompt?: number | undefined;
   step?: number | undefined;
@@ -136,9 +139,12 @@ export function changesScreen(reader: RunReader, input: ChangesInput): ChangesSc
   for (const file of matching.slice(0, input.limit)) {
     if (room <= 0) break;
     const whole = input.whole.includes(file.path);
-    const diff = reader.fileDiff(file.path, { ...scope, whole });
+    const diff =
+      (!whole && painted.get(file)) ||
+      views().paintDiff(file.path, reader.fileDiff(file.path, { ...scope, whole }));
+    if (!whole) painted.set(file, diff);
     room -= whole ? 0 : diff.lines.length;
-    files.push({ file, diff: views().paintDiff(file.path, diff) });
+    files.push({ file, diff });
   }
   const detail = step === undefined ? undefined : reader.stepDetail(step);
   const messages = step === undefined && prompt !== undefined ? reader.messages(prompt) : [];
