@@ -5,7 +5,7 @@ import { tolerateClosedPipe } from "./stdio.js";
 
 const program = new Command("rundiff").exitOverride().configureOutput({ outputError: () => undefined });
 
-tolerateClosedPipe();
+tolerateClosedPipe(RUNDIFF_EXIT.error);
 defineRundiff(program, "rundiff")
   .parseAsync()
   .catch((error: unknown) => {

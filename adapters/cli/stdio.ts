@@ -1,13 +1,14 @@
 import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
-import { errnoOf } from "../../journal/base/errors.js";
+import { errnoOf, messageOf } from "../../journal/base/errors.js";
 
-/** A reader such as `head` may close the pipe early, which is no failure. */
-export function tolerateClosedPipe(): void {
+/** A reader such as `head` may close the pipe early, which is no failure. Any other error exits with `failureCode`. */
+export function tolerateClosedPipe(failureCode = 1): void {
   process.stdout.on("error", (error) => {
     if (errnoOf(error) === "EIO" && process.stdout.isTTY) return;
-    if (errnoOf(error) !== "EPIPE") throw error;
-    process.exit();
+    if (errnoOf(error) === "EPIPE") process.exit();
+    process.stderr.write(`Standard output could not be written (${messageOf(error)}).\n`);
+    process.exit(failureCode);
   });
 }
 

@@ -107,6 +107,7 @@ async function execute(
   const { runtime = "local" } = options;
   const masked = recorder.run().started.command ?? [];
   let tails: string[] = [];
+  let isOutputLost = false;
   const ended = await launcher(recorder, {
     argv,
     cwd: root,
@@ -117,9 +118,12 @@ async function execute(
     observePorts: network.mode === "observe",
     onStart: (process) =>
       recorder.record([{ type: "process.started", data: { argv: masked, runtime, process } }]),
-    onOutput(found) {
-      tails = found;
+    onOutput(found, fault) {
+      tails = fault === undefined ? found : [...found, fault];
+      isOutputLost = fault !== undefined;
     },
   });
-  return withOutputTail(recorder, ended, tails);
+  // Without the pipe in between, the command's own write would have failed.
+  const returncode = ended.returncode === 0 && isOutputLost ? 1 : ended.returncode;
+  return withOutputTail(recorder, { ...ended, returncode }, tails);
 }

@@ -20,8 +20,8 @@ export interface LaunchOptions {
   timeoutSeconds: number | undefined;
   observePorts: boolean;
   onStart: (process: ProcessId | null) => void;
-  /** Gets the end of each stream that is not a terminal. */
-  onOutput?: (tails: string[]) => void;
+  /** Gets the end of each stream that is not a terminal, and the cause if some of it could not be written. */
+  onOutput?: (tails: string[], fault: string | undefined) => void;
 }
 
 /** Runs a command on this process's terminal, and reports how it ended and what it left running. */
@@ -32,10 +32,10 @@ export async function launch(options: LaunchOptions): Promise<ProcessEnd> {
     return await supervise(options, relay.fds, stopping);
   } finally {
     const { tails, flushed } = relay.close();
-    options.onOutput?.(tails);
     // A reader that has stalled must not hold up a run that was told to end.
     const patience = stopping.signal.aborted ? [delay(GRACE_SECONDS * 1000, undefined, { ref: false })] : [];
     await Promise.race([flushed, ...patience]);
+    options.onOutput?.(tails, relay.fault());
   }
 }
 

@@ -7,19 +7,22 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { promisify } from "node:util";
-import { errnoOf } from "../../../journal/base/errors.js";
+import { errnoOf, messageOf } from "../../../journal/base/errors.js";
 
 /** Far more than is stored, so that a secret of many lines is still whole when it is looked for. */
 const KEPT_BYTES = 32 * 1024;
 /** The most that a pipe holds. */
 const PIPE_BYTES = 1024 * 1024;
 const NOT_BLOCKING = constants.O_RDONLY | constants.O_NONBLOCK;
+const READER_GONE = ["EPIPE", "ECONNRESET"];
 
 export interface OutputRelay {
   /** The command's standard output and standard error. */
   fds: [number, number];
   /** Call it once the command has ended. It gives the end of each relayed stream. */
   close(): { tails: string[]; flushed: Promise<unknown> };
+  /** Why some output could not be passed on, as on a full disk. The command itself never saw that error. */
+  fault(): string | undefined;
 }
 
 /** `targets` are this process's descriptors for the two streams. */
@@ -39,11 +42,13 @@ export function relayOutput(targets: readonly [number, number]): OutputRelay {
         flushed: Promise.all(closed.map(({ flushed }) => flushed)),
       };
     },
+    fault: () => [...relays.values()].map((relay) => relay.fault()).find(Boolean),
   };
 }
 
 interface Relay {
   fd: number;
+  fault(): string | undefined;
   close(): { tail: string; flushed: Promise<void> };
 }
 
@@ -72,15 +77,22 @@ function openRelay(fifo: string, target: number): Relay {
   let tail = Buffer.alloc(0);
   let writing = Promise.resolve();
   let isOpen = true;
+  let fault: string | undefined;
   const stopReading = (): void => {
     if (isOpen) closeSync(spare);
     isOpen = false;
     reader.destroy();
   };
+  const fail = async (error: unknown): Promise<void> => {
+    // If a reader such as `head` has gone, the command meets a closed pipe too.
+    stopReading();
+    if (fault !== undefined || READER_GONE.includes(errnoOf(error) ?? "")) return;
+    fault = `agentdiff: The command's output could not be written (${messageOf(error)}).`;
+    await writeAll(2, Buffer.from(`${fault}\n`)).catch(() => undefined);
+  };
   const pass = (chunk: Buffer): Promise<void> => {
     tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
-    // If a reader such as `head` has gone, the command meets a closed pipe too.
-    writing = writing.then(() => writeAll(target, chunk)).catch(stopReading);
+    writing = writing.then(() => writeAll(target, chunk)).catch(fail);
     return writing;
   };
   reader.on("error", stopReading).on("data", (chunk: Buffer) => {
@@ -89,6 +101,7 @@ function openRelay(fifo: string, target: number): Relay {
   });
   return {
     fd,
+    fault: () => fault,
     close() {
       closeSync(fd);
       // This emits what the socket has buffered.

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test, vi } from "vitest";
 import { listRuns, readEvents } from "../../../../adapters/index.js";
@@ -13,9 +13,9 @@ beforeAll(() => {
   memory = makeMemory({ ".env": `DB_PASSWORD=${SECRET}\n` });
 });
 
-/** Wraps `script`, with `rest` as the end of the shell line. */
-function run(script, rest = "") {
-  const line = `"$0" "$1" run --task Migrate -- sh -c "$SCRIPT" ${rest}`;
+/** Wraps `script`, with `rest` as the end of the shell line and `lead` as its start. */
+function run(script, rest = "", lead = "") {
+  const line = `${lead} "$0" "$1" run --task Migrate -- sh -c "$SCRIPT" ${rest}`;
   const env = { ...process.env, ...memory.env, SCRIPT: script, TOKEN, OUT: memory.base };
   return spawnSync("sh", ["-c", line, process.execPath, AGENTDIFF], {
     cwd: memory.root,
@@ -56,6 +56,19 @@ test("after 2>&1 the order holds, and a command that passes leaves no output on 
 test("a reader that leaves ends the command as it would without the wrapper, and the run is closed", () => {
   expect(run("exec yes", "| head -1").stdout).toBe("y\n");
   expect(ended().data.signal).toBe("SIGPIPE");
+});
+
+test("output that cannot be written fails the run, as it would fail the command without the wrapper", () => {
+  // The file is at its size limit already, so each write to it fails.
+  writeFileSync(join(memory.base, "full"), "");
+  truncateSync(join(memory.base, "full"), 2 ** 30);
+  const limit = `trap '' XFSZ; ulimit -f ${2 ** 20};`;
+  expect(run("echo data >&2", '2>> "$OUT/full"', limit).status).toBe(1);
+  expect(ended().data.output.text).toMatch(/^data\n.*could not be written \(EFBIG/);
+
+  const { status, stderr } = run("echo data", '>> "$OUT/full"', limit);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^agentdiff: The command's output could not be written .*\nStandard output .*\n$/);
 });
 
 test("a process that is left running can still write after the wrapper has gone", async () => {
