@@ -25,7 +25,15 @@ const HOOK_SETTINGS = [
   ".config/opencode/plugins/agentdiff.js",
 ];
 /** A version 1 policy has always let these be changed, and has no way to take a protection out. */
-const LATER_HOOK_SETTINGS = [".gemini/settings.json", ".cursor/hooks.json"];
+const LATER_HOOK_SETTINGS = [
+  ".gemini/settings.json",
+  ".cursor/hooks.json",
+  // In each of these, `disableAllHooks` switches Copilot CLI's hooks off.
+  ".github/copilot/settings.json",
+  ".github/copilot/settings.local.json",
+  ".copilot/settings.json",
+  ".copilot/config.json",
+];
 
 /** `policyPath` is the policy's own file, relative to the root, if it lies inside it. */
 export function pathRules(policy: Policy, policyPath: string | null): PathRules {

@@ -126,6 +126,8 @@ function scanString(key: string, text: string, scan: ArgumentScan): void {
   else if (isCommand(key, scan)) scanLine(text, scan);
   else if (text.startsWith("file:///")) found.path(cwd, text.slice("file://".length), accessOf(key, kind));
   else if (namesPath(key, text, kind)) found.path(cwd, text, accessOf(key, kind));
+  // For a search tool, `include` is only a filter.
+  else if (key === "include" && plainName(found.tool) === "read_many_files") found.path(cwd, text, "read");
   else if (HOST_KEY.test(key) && !text.includes("://")) found.host(hostOfAddress(text));
   else if (kind !== "write" || HOST_KEY.test(key)) for (const host of hostsInText(text)) found.host(host);
 }

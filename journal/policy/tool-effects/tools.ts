@@ -13,7 +13,7 @@ const WRITE_VERB =
   /(^|_)(write|edit|create|append|insert|replace|patch|save|update|overwrite|delete|remove|move|rename|copy|mkdir|touch|change)(_|$)/;
 const FILE_NOUN = /(^|_)(files?|dir|directory|folder|notebook|path)(_|$)/;
 const BARE_WRITERS = names(
-  "write edit multi_edit replace str_replace create insert delete move copy mkdir apply_patch",
+  "write edit multi_edit multiedit replace str_replace create insert delete move copy mkdir apply_patch",
 );
 const SHELL = /(^|_)(bash|sh|shell|powershell|pwsh|terminal|exec|cmd|command)(_|$)/;
 

@@ -9,7 +9,8 @@ import { listSteps } from "../../../../adapters/index.js";
 import { messagesOf, playAgent } from "../../../support/agent.js";
 import { AGENTDIFF, makeProject, runProgram, writeFiles } from "../../../support/project.js";
 
-const POLICY = 'version: 2\nfilesystem: { deny: ["vault/**"] }\ncommands: { ask: ["deploy"] }\n';
+const POLICY =
+  'version: 2\nfilesystem: { deny: ["vault/**"], deny_read: [".env"] }\ncommands: { ask: ["deploy"] }\n';
 
 /** `hooks` are the agents in whose settings the hooks stand. Each gets every event, and the first one's answer counts. */
 function play(agent, hooks = [agent]) {
@@ -280,9 +281,19 @@ test("Gemini's MCP tool is judged by its own name", async () => {
 });
 
 test.for([
+  ["read_many_files", { include: ["a.txt", ".env"] }, "deny"],
+  ["grep_search", { pattern: "x", include: ".env" }, undefined],
+  ["multiedit", { filePath: "vault/key", edits: [] }, "deny"],
+])("the files that %s names are judged as it uses them", async ([tool, args, decision]) => {
+  expect((await play("gemini").fire("BeforeTool", call(tool, args))).decision).toBe(decision);
+});
+
+test.for([
   ".gemini/settings.json",
   ".cursor/hooks.json",
   ".github/hooks/agentdiff.json",
+  ".github/copilot/settings.json",
+  "~/.copilot/settings.json",
   "~/.copilot/hooks/agentdiff.json",
   "~/.config/opencode/plugins/agentdiff.js",
 ])("an agent may not change the hooks in %s", async (path) => {
