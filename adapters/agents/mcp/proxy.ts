@@ -41,8 +41,8 @@ export async function proxy(
 ): Promise<{ result: RunResult; returncode: number | null }> {
   const { task, policy, cwd = project.root } = options;
   // Without a policy every write is `review`, and refusing that would leave nothing to record.
-  const allowReview =
-    options.allowReview ?? ((policy ?? findPolicy(project.root)) === undefined || undefined);
+  const hasPolicy = (policy ?? findPolicy(project.root)) !== undefined;
+  const allowReview = options.allowReview ?? (hasPolicy ? undefined : true);
   const session = await LiveSession.start(openProject(project), {
     task,
     command: [...argv],
