@@ -1,4 +1,4 @@
-import { periodIn } from "../../../cortex/retrieval/period.js";
+import { COUNT, countOf, periodIn } from "../../../cortex/retrieval/period.js";
 import { JournalError } from "../../../journal/base/errors.js";
 
 const MINUTE_MS = 60_000;
@@ -9,9 +9,11 @@ const LENGTHS: Record<string, number> = {
   h: 60 * MINUTE_MS,
   d: DAY_MS,
   w: 7 * DAY_MS,
+  month: (365 * DAY_MS) / 12,
 };
-const AGE =
-  /^(\d+(?:\.\d+)?)[ .]?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?:[ .]ago)?$/;
+const UNIT = "s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?|months?";
+/** `periodIn` reads "a week ago" too, but with the slack that suits a search, and would go back two weeks. */
+const AGE = new RegExp(`^(?:(\\d+(?:\\.\\d+)?)[ .]?|(?:a )?(an?|${COUNT})(?: of)? )(${UNIT})(?:[ .]ago)?$`);
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d.*))?$/;
 
 /** The time in milliseconds that an age, a date or a phrase names. A date without a zone is local. */
@@ -25,8 +27,11 @@ export function parseSince(since: Date | string | undefined, now = new Date()): 
 }
 
 function timeIn(text: string, now: Date): number {
-  const [, count, unit = ""] = AGE.exec(text) ?? [];
-  if (count !== undefined) return now.getTime() - Number(count) * (LENGTHS[unit.charAt(0)] ?? Number.NaN);
+  const [, digits, word, unit] = AGE.exec(text) ?? [];
+  if (unit !== undefined) {
+    const length = LENGTHS[unit.startsWith("month") ? "month" : unit.charAt(0)] ?? Number.NaN;
+    return now.getTime() - countOf(digits ?? word) * length;
+  }
   const [, day, clock = "00:00"] = DATE.exec(text) ?? [];
   // `Date` takes February 30 for a day in March.
   if (day !== undefined)

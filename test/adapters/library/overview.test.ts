@@ -121,6 +121,18 @@ test("a time is an age, a date or a phrase, and anything else is refused", () =>
     new Date(2026, 11, 1, 8, 30),
     new Date("2026-12-01T08:30:00Z"),
   ]);
-  for (const text of ["", "7", "soon", "2026-02-30", "today or never"])
+  const hoursAgo = (text) => (now - read(text)) / 3_600_000;
+  expect(
+    [
+      "an hour ago",
+      "two hours ago",
+      "two days ago",
+      "a week ago",
+      "1 month ago",
+      "3 months",
+      "a couple of days ago",
+    ].map(hoursAgo),
+  ).toEqual([1, 2, 48, 168, 730, 2190, 48]);
+  for (const text of ["", "7", "as", "tend", "soon", "2026-02-30", "today or never"])
     expect(() => read(text), text).toThrow("is not a time");
 });
