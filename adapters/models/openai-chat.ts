@@ -76,6 +76,8 @@ export function openaiChat(call: ProviderCall): PreparedRequest {
 
 /** A local server needs no key, and OpenAI's is not handed to another unasked. */
 function takesKey(call: ProviderCall): boolean {
+  // Whoever has forgotten --endpoint must not send the evidence to OpenAI only to be turned away.
+  if (call.endpoint === undefined && !process.env[OPENAI.addressVariable]?.trim()) return true;
   const isSet = Boolean(process.env[OPENAI.keyVariable]?.trim());
   return (call.apiKey ?? call.apiKeyEnv) !== undefined || (isSet && isConfiguredServer(call, OPENAI));
 }

@@ -97,6 +97,16 @@ describe("openai-chat", () => {
     await expect(keyless.ask(REQUEST)).rejects.toMatchObject({ fault: "missing-key" });
   });
 
+  test("sends nothing to OpenAI if neither an address nor a key is set", async () => {
+    vi.stubEnv("OPENAI_API_KEY", "");
+    vi.stubEnv("OPENAI_BASE_URL", "");
+    const fetched = vi.spyOn(globalThis, "fetch").mockResolvedValue(Response.json({}, { status: 401 }));
+    onTestFinished(() => fetched.mockRestore());
+    const unaddressed = connect("openai-chat", { apiKey: undefined, endpoint: undefined });
+    await expect(unaddressed.ask(REQUEST)).rejects.toMatchObject({ fault: "missing-key" });
+    expect(fetched).not.toHaveBeenCalled();
+  });
+
   test.each([
     [{ stop: "length" }, "cut-off"],
     [{ interrupt: "end" }, "broken-stream"],
