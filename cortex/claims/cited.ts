@@ -1,6 +1,7 @@
 // The lines of evidence that a claim cites, read back into what can be looked up.
 
 const JSON_STRING = /"(?:[^"\\]|\\.)*"/g;
+const JSON_ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;
 
 export interface CitedChange {
   path: string;
@@ -34,7 +35,7 @@ export interface Cited {
 export function readCited(lines: readonly string[]): Cited {
   const parsed = lines.map((line) => ({
     own: line.replace(JSON_STRING, '""'),
-    quoted: (line.match(JSON_STRING) ?? []).map((literal) => String(JSON.parse(literal))),
+    quoted: (line.match(JSON_STRING) ?? []).map(unquote),
   }));
   const cited: Cited = {
     own: parsed.map(({ own }) => own),
@@ -62,6 +63,11 @@ export function readCited(lines: readonly string[]): Cited {
     if (step) cited.steps.push({ step: Number(step), isError: status === "error", text: recorded });
   }
   return cited;
+}
+
+/** Stored evidence is masked once more, which can cut into an escape and leave a string that is not JSON. */
+function unquote(literal: string): string {
+  return literal.slice(1, -1).replace(JSON_ESCAPE, (escaped) => String(JSON.parse(`"${escaped}"`)));
 }
 
 /** Without what a model changes when it quotes: case, quotation marks and spacing. */

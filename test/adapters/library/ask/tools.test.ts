@@ -178,6 +178,17 @@ test("the built program shows a stored answer again, with its verdict", async ()
   expect(verify(memory.project).ok).toBe(true);
 });
 
+test("a stored answer opens although masking has cut into an escape of its evidence", async () => {
+  const form = await memory.remember(
+    "Add the form",
+    "printf 'Enter your password\\n<PasswordInput2 />\\n' > src/form.jsx",
+  );
+  model.play([call("read_diff", { run: form }), `It added src/form.jsx [${form}].`]);
+  const { run_id } = await ask(memory.project, QUESTION, optionsFor("ollama-api"));
+  expect(JSON.stringify(readEvents(memory.project, run_id))).toContain("+\\\\[REDACTED]");
+  expect(readAnswer(memory.project, run_id)).toMatchObject({ grounded: true, sources: [{ ref: form }] });
+});
+
 test("a run that fails verification is not fetched, and the user is warned", async () => {
   memory.tamper(login);
   const { text, evidence, warnings } = await resultOf("read_diff", { run: login });
