@@ -93,7 +93,7 @@ export function outlinesOf(run: Run, facts: RunFacts): PromptOutline[] {
 }
 
 /** The indexes of the events that a prompt's texts come from. While they stay the same, so do the texts. */
-export function sourcesOf({ request, answer, errors, facts }: PromptOutline): (number | undefined)[] {
+export function sourceEventsOf({ request, answer, errors, facts }: PromptOutline): (number | undefined)[] {
   return [
     request?.index,
     answer?.index,

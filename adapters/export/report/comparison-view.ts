@@ -15,7 +15,7 @@ import type {
   ValueChange,
 } from "../../../projections/rundiff/report.js";
 import { canonical } from "../../../projections/rundiff/values.js";
-import type { ComparisonView as ComparedRuns } from "../../library/review/comparison.js";
+import type { ComparedRuns } from "../../library/review/comparison.js";
 import { CAVEAT, trendSections } from "../rundiff/sections.js";
 import { aroundFirstDifference, toolName } from "../rundiff/wording.js";
 

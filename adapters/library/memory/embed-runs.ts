@@ -3,7 +3,7 @@ import { embeddedText, passagesOf } from "../../../cortex/retrieval/similarity.j
 import { sha256 } from "../../../journal/base/hash.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { LOCAL_MODEL } from "../../../journal/storage/vectors.js";
-import { sourcesOf } from "../../../projections/memory/prompt.js";
+import { sourceEventsOf } from "../../../projections/memory/prompt.js";
 import { traitTerm } from "../../../projections/memory/weights.js";
 import { VerifiedRuns } from "./evidence.js";
 import type { StoredMemory } from "./open.js";
@@ -49,7 +49,7 @@ export function* jobsFor(
     if (!card) continue;
     const hasContent = (): boolean => store.entry("run.pruned", run) === undefined;
     for (const outline of model === LOCAL_MODEL && hasContent() ? evidence.outlines(run) : []) {
-      const signature = sha256(JSON.stringify(sourcesOf(outline)));
+      const signature = sha256(JSON.stringify(sourceEventsOf(outline)));
       const prompt =
         passagesSignature(store, run, outline.number) !== signature && evidence.prompt(run, outline.number);
       if (!prompt) continue;

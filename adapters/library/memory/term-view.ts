@@ -13,7 +13,7 @@ import { readJsonRow } from "../../../journal/storage/json-rows.js";
 import type { Store } from "../../../journal/storage/store.js";
 import type { View, ViewRows } from "../../../journal/storage/views.js";
 import { factsProjection } from "../../../projections/memory/card.js";
-import { NO_TEXTS, outlinesOf, sourcesOf } from "../../../projections/memory/prompt.js";
+import { NO_TEXTS, outlinesOf, sourceEventsOf } from "../../../projections/memory/prompt.js";
 import { type Posting, placesOf, RUN_VIEWS } from "../../../projections/memory/views.js";
 import { weightsOf } from "../../../projections/memory/weights.js";
 import { readTexts } from "./texts.js";
@@ -40,7 +40,7 @@ function* rowsWithContent(store: Store, events: readonly JournalEvent[]): ViewRo
   for (const outline of facts ? outlinesOf(run, facts) : []) {
     const [time = 0, position = 0] = places[outline.number - 1] ?? [];
     const lasting = weightsOf(outline, NO_TEXTS);
-    const signature = sha256(JSON.stringify([[...lasting], sourcesOf(outline)]));
+    const signature = sha256(JSON.stringify([[...lasting], sourceEventsOf(outline)]));
     const key = [termListOf(run.id), position];
     const earlier = readJsonRow(store, indexedTermsSchema, [TERM_INDEX.name, TERM_INDEX.version, ...key]);
     if (earlier?.signature === signature) continue;

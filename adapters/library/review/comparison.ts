@@ -6,7 +6,7 @@ import { alignSides, compareSides } from "../../../projections/rundiff/rundiff.j
 import { type CompareOptions, type RunSource, readSides } from "../rundiff/compare.js";
 
 /** All that a page shows of two runs. */
-export interface ComparisonView {
+export interface ComparedRuns {
   comparison: Comparison;
   calls: SideBySide;
   headline: Headline;
@@ -16,7 +16,7 @@ export async function compareSideBySide(
   baseline: RunSource,
   candidate: RunSource,
   options: CompareOptions = {},
-): Promise<ComparisonView> {
+): Promise<ComparedRuns> {
   const sides = await readSides(baseline, candidate, options);
   const comparison = compareSides(...sides);
   const calls = sideBySide(comparison, alignSides(...sides));
