@@ -12,6 +12,7 @@ import { networkFilesystemWarning } from "../../../journal/storage/network-files
 import type { HookInstallation } from "../../agents/hooks/install.js";
 import { findAgents, setUpHooks } from "../../agents/hooks/set-up.js";
 import { type PolicySetUp, setUpPolicy } from "../../system/policy-file/set-up.js";
+import { reportError } from "../exit.js";
 import { type CommonOptions, commaList, defineCommand, present } from "../options.js";
 
 interface InitFlags extends CommonOptions {
@@ -52,7 +53,7 @@ async function init(flags: InitFlags): Promise<void> {
   const root = flags.user ? undefined : projectRoot(flags.root);
   const policy = await setUpPolicy(root);
   const agents = flags.hooks ? (flags.agent ?? findAgents(root)) : [];
-  const outcomes = agents.map((agent) => setUpHooks(agent, root, flags.store));
+  const outcomes = agents.map((agent) => trySetUpHooks(agent, root, flags.store));
   const none = `No agent was found, so no hooks were installed. Name one with --agent (${AGENTS.join(", ")}), or wrap any command with "agentdiff run".`;
   const result: SetUp = {
     root: root ?? null,
@@ -64,6 +65,21 @@ async function init(flags: InitFlags): Promise<void> {
   const warning = networkFilesystemWarning(storeHome(flags.store));
   if (warning) result.notes.push(warning);
   present(flags, result, (done) => summarize(done).map(escapeLine));
+}
+
+/** One agent's unusable settings fail the command, but leave the other agents their hooks and the user the summary. */
+function trySetUpHooks(
+  agent: Agent,
+  root: string | undefined,
+  store: string | undefined,
+): HookInstallation | string {
+  try {
+    return setUpHooks(agent, root, store);
+  } catch (error) {
+    if (!(error instanceof JournalError)) throw error;
+    process.exitCode = reportError("agentdiff", error);
+    return `${AGENT_NAMES[agent]}: the hooks could not be installed.`;
+  }
 }
 
 function projectRoot(given: string | undefined): string {

@@ -83,6 +83,16 @@ test("it keeps a policy, writes to no tracked file, and installs nothing beside 
   expect(project.sh("git status --porcelain --ignored")).toBe(" M agentdiff.yml\n");
 });
 
+test("one agent's unusable settings fail init, and the others still get their hooks", () => {
+  const project = makeGitProject({ "a.txt": "a" });
+  project.write({ ".cursor/hooks.json": "{ // mine", ".opencode/opencode.json": "{}" });
+  const { code, stdout, stderr } = person(project).in(".", "init");
+  expect(code).toBe(2);
+  expect(stderr).toContain(".cursor/hooks.json is not valid JSON");
+  expect(stdout).toMatch(/OpenCode: hooks installed.*Cursor: the hooks could not be installed/s);
+  expect(project.read(".cursor/hooks.json")).toBe("{ // mine");
+});
+
 test("--user holds for every project, and a project then needs nothing more", () => {
   const project = makeProject({ a: "a" });
   const me = person(project);
