@@ -69,9 +69,16 @@ function applyJob(
   const pruned = store.entry("run.pruned", run.id) !== undefined;
   const unfinished = openRollbacks(store, run);
   const unsettled = new Map(unfinished.flatMap((rollback) => [...rollback.unsettled]));
-  const present = new CurrentTree(store, { merge: merge || leftByHunkUndo(store, run), pruned, unsettled });
+  const hunkUndos = leftByHunkUndo(store, run);
+  const mergeable = merge || new Map([...hunkUndos].map(([path, { state }]) => [path, state]));
+  const present = new CurrentTree(store, { merge: mergeable, pruned, unsettled });
   const assumed = dryRun ? earlier.flatMap(({ steps }) => steps) : [];
-  const plan = planRollback(run, selected, assumed.length > 0 ? afterSteps(present, assumed) : present);
+  const plan = planRollback(
+    run,
+    selected,
+    assumed.length > 0 ? afterSteps(present, assumed) : present,
+    hunkUndos,
+  );
   const selection = withWholeDatabases(run, selected, plan);
   onPlan?.(run, plan.steps, present);
   const restoresAll = plan.conflicts.length + selection.skipped.length === 0;

@@ -2,11 +2,12 @@ import { ancestorsOf, childPath, comparePaths, parentPath } from "../base/paths.
 import type { Conflict, RollbackStep } from "../events/rollback.js";
 import { type PathState, sameContent, sameState } from "../events/workspace.js";
 import type { MutationFilter } from "../run/changes.js";
-import type { Run } from "../run/run.js";
+import type { RecordedMutation, Run } from "../run/run.js";
 import type { CurrentState } from "./current-state.js";
 import { memberPaths } from "./database-files.js";
 import { databasesAmong, planDatabase, tiedTo } from "./plan-database.js";
-import { rewind } from "./rewind.js";
+import { type Rewound, rewind } from "./rewind.js";
+import type { Rewrite } from "./rewrites.js";
 import type { Selection } from "./select.js";
 
 export interface Plan {
@@ -29,6 +30,7 @@ export function planRollback(
   run: History,
   selection: Pick<Selection, "paths" | "wanted" | "conflicts">,
   tree: CurrentState,
+  hunkUndos?: ReadonlyMap<string, Rewrite>,
 ): Plan {
   const open = selection.conflicts.filter(({ path }) => !isAlreadyUndone(path, run, selection.wanted, tree));
   const conflicts = new Map(open.map(({ path, reason }) => [path, reason]));
@@ -37,7 +39,7 @@ export function planRollback(
   const ofDatabases = new Set(databases.flatMap(memberPaths));
   for (const path of selection.paths) {
     if (ofDatabases.has(path)) continue;
-    const { step, conflict } = planPath(path, run, selection.wanted, tree);
+    const { step, conflict } = planPath(path, run, selection.wanted, tree, hunkUndos?.get(path));
     if (step) plan.steps.set(path, step);
     if (conflict) conflicts.set(path, conflict);
   }
@@ -72,17 +74,31 @@ function planPath(
   run: History,
   wanted: MutationFilter,
   tree: CurrentState,
+  hunkUndo: Rewrite | undefined,
 ): { step?: RollbackStep; conflict?: string | undefined } {
   const current = tree.stateAt(path);
   if (typeof current === "string") return { conflict: current };
   const mutations = run.mutations.get(path) ?? [];
   const found = beforeInterruption(path, current, tree);
-  const { target, merged, conflict } = rewind(mutations, wanted, found, tree.mergeAt(path));
+  const { target, merged, conflict } =
+    removalAfter(hunkUndo, mutations, wanted, found) ?? rewind(mutations, wanted, found, tree.mergeAt(path));
   if (sameState(target, current)) return { conflict };
   const fault = target.kind === "file" && !sameContent(target, current) ? tree.faultOf(target) : undefined;
   if (fault) return { conflict: fault };
   const moves_to = movedFrom(run, path, wanted);
   return { step: { path, before: current, after: target, merged: merged || undefined, moves_to }, conflict };
+}
+
+/** No merge removes a file. One that the run created or moved here still goes if only an undo of hunks has changed it. */
+function removalAfter(
+  hunkUndo: Rewrite | undefined,
+  mutations: readonly RecordedMutation[],
+  wanted: MutationFilter,
+  current: PathState,
+): Rewound | undefined {
+  if (hunkUndo?.from.kind !== "file" || !sameState(hunkUndo.state, current)) return undefined;
+  const rewound = rewind(mutations, wanted, hunkUndo.from);
+  return rewound.target.kind === "absent" && rewound.conflict === undefined ? rewound : undefined;
 }
 
 /** Returns the paths of the database's steps. A conflict is named for each of its files that was selected. */

@@ -1,4 +1,4 @@
-import type { PathState } from "../events/workspace.js";
+import { type PathState, sameState } from "../events/workspace.js";
 import { loadRun } from "../run/load-run.js";
 import type { Run } from "../run/run.js";
 import type { Store } from "../storage/store.js";
@@ -7,6 +7,8 @@ import { type RollbackRow, type RollbacksOf, standingRollbacks, storedRollbacks 
 /** What a run's rollbacks, and their redos, last wrote to a path. */
 export interface Rewrite {
   state: PathState;
+  /** What the path held before, back through all the rollbacks that nobody's edit came between. */
+  from: PathState;
   /** Of the rollback that wrote it. */
   position: number;
   /** A rollback that still stands undid some of a mutation's hunks, and not the whole of it. */
@@ -27,20 +29,21 @@ export function rewritesOf(store: Store, run: Run, rollbacksOf: RollbacksOf): Ma
     const { mutations, undoes, started } = loadRun(store, rollback);
     const whole = new Set(undoes);
     for (const [path, written] of mutations) {
-      const state = written.at(-1)?.after;
-      if (!state || !paths.has(path)) continue;
+      const [found, state] = [written[0]?.before, written.at(-1)?.after];
+      if (!found || !state || !paths.has(path)) continue;
+      const last = rewrites.get(path);
+      const from = last && sameState(last.state, found) ? last.from : found;
       const isPart =
         started.partial === true &&
         standing.get(rollback)?.has(path) === true &&
         !run.mutations.get(path)?.some(({ index }) => whole.has(index));
-      rewrites.set(path, { state, position, inPart: isPart || rewrites.get(path)?.inPart === true });
+      rewrites.set(path, { state, from, position, inPart: isPart || last?.inPart === true });
     }
   }
   return rewrites;
 }
 
 /** The files as an undo of single hunks left them. That is no later work, so undoing the rest needs no `--merge`. */
-export function leftByHunkUndo(store: Store, run: Run): Map<string, PathState> {
-  const rewrites = [...rewritesOf(store, run, storedRollbacks(store))];
-  return new Map(rewrites.flatMap(([path, { state, inPart }]) => (inPart ? [[path, state]] : [])));
+export function leftByHunkUndo(store: Store, run: Run): Map<string, Rewrite> {
+  return new Map([...rewritesOf(store, run, storedRollbacks(store))].filter(([, { inPart }]) => inPart));
 }

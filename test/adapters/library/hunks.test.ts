@@ -110,6 +110,21 @@ test("the rest of a file is rolled back after one of its hunks, without --merge"
   expect(bench.read("f")).toBe(text());
 });
 
+test("a moved file goes back after some of its hunks, unless it holds an edit of the user's", async () => {
+  const bench = makeWorkbench({ "agentdiff.yaml": OPEN, a: text(), b: text().toUpperCase() });
+  const { run_id } = await bench.record(() => {
+    bench.sh("mkdir to; mv a b to");
+    bench.write({ "to/a": text(THREE), "to/b": text(THREE).toUpperCase() });
+  });
+  const ids = (path) => listHunks(bench.project, run_id, { paths: [path] }).hunks.map(({ id }) => id);
+  bench.write({ "to/b": text({ ...THREE, 8: "mine" }).toUpperCase() });
+  for (const id of [ids("to/a")[0], ids("to/a")[2], ids("to/b")[0]])
+    expect((await undoHunks(bench.project, run_id, { hunks: [id] })).ok).toBe(true);
+  expect((await bench.undo({ run_id })).conflicts.map(({ path }) => path)).toEqual(["to/b"]);
+  expect([bench.read("a"), bench.sh("ls to")]).toEqual([text(), "b\n"]);
+  expect(bench.read("to/b")).toContain("MINE");
+});
+
 test("a later edit stays, and one to the same lines is a conflict that changes nothing there", async () => {
   const { bench, run_id, hunks, undo, ids } = await edited();
   bench.write({ f: `mine\r\n${text({ ...THREE, 15: "my two" })}` });
