@@ -70,6 +70,14 @@ export class Recorder {
   started(): EventOf<"run.started"> {
     const first = this.store.journal.at(this.id, 0);
     if (first?.type === "run.started") return first;
+    if (this.store.journal.head(this.id).length === 0)
+      throw new JournalError(
+        "store",
+        `Run ${this.id} was removed from the store while it was being recorded.`,
+        {
+          hint: "Start the agent again, to record a new run.",
+        },
+      );
     throw damaged(`The first event of run ${this.id} cannot be read.`);
   }
 
