@@ -81,8 +81,9 @@ function pathDigest(path: string): string {
 }
 
 /** One masked line for each line. The text is masked whole, since a key can span lines that no hunk shows. */
-export function maskedLines(text: string, secrets: KnownSecrets): string[] {
-  const [lines, masked] = [text.split("\n"), redactText(maskKnown(secrets, text)).split("\n")];
+export function maskedLines(text: string, ...secrets: KnownSecrets[]): string[] {
+  const gated = secrets.reduce((soFar, known) => maskKnown(known, soFar), text);
+  const [lines, masked] = [text.split("\n"), redactText(gated).split("\n")];
   if (lines.length === masked.length) return masked;
   const placed = lines.map(() => REDACTED);
   let at = -1;

@@ -11,13 +11,13 @@ import type { FileState } from "../../../journal/events/workspace.js";
 import { currentTree } from "../../../journal/rollback/put-back.js";
 import { gateOf } from "../../../journal/run/masking-gate.js";
 import { promptText } from "../../../journal/run/prompt-index.js";
-import { redactText } from "../../../journal/secrets/redact.js";
 import { isSensitivePath } from "../../../journal/secrets/sensitive-paths.js";
 import { REDACTED } from "../../../journal/secrets/span.js";
 import type { Store } from "../../../journal/storage/store.js";
 import { openView } from "../../../journal/storage/views.js";
 import { type BlameRow, blameView, contentName, rowsBefore } from "../../../projections/runs/blame.js";
 import { authorsOfLines } from "../../../projections/runs/blame-lines.js";
+import { maskedLines } from "../../../projections/runs/hunks.js";
 import { openProject } from "../../system/open-project.js";
 import { storedContents } from "./diff.js";
 
@@ -74,11 +74,11 @@ export function blameLines(
     },
   );
   const writers = new Set([undefined, ...rows.map(({ run_id }) => run_id)]);
-  const gated = (): string =>
-    [...writers].reduce<string>((soFar, run) => gateOf(store).text(soFar, run), text);
-  const shown = showSensitive
-    ? lines
-    : masked(splitLines(gated()), isSensitivePath(subject) || contents.isCopyOfSecret(state));
+  const masked = (): string[] =>
+    isSensitivePath(subject) || contents.isCopyOfSecret(state)
+      ? lines.map((line) => line && REDACTED)
+      : maskedLines(lines.join("\n"), ...[...writers].map((run) => gateOf(store).secrets(run)));
+  const shown = showSensitive ? lines : masked();
   const prompts = new Map(
     [...new Set(authors)].map((row) => [
       row,
@@ -151,12 +151,4 @@ function presentText(store: Store, path: string): { state: FileState; text: stri
 
 function splitLines(text: string): string[] {
   return text === "" ? [] : text.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/);
-}
-
-/** Masking a secret of several lines, such as a key, leaves fewer lines. Then each line that it touched is masked whole. */
-function masked(lines: readonly string[], isSecret: boolean): string[] {
-  const redacted = isSecret ? [] : redactText(lines.join("\n")).split("\n");
-  if (redacted.length === lines.length) return redacted;
-  const untouched = new Set(redacted);
-  return lines.map((line) => (line === "" || untouched.has(line) ? line : REDACTED));
 }
