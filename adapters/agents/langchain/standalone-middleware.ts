@@ -49,7 +49,7 @@ export async function runStep<Result>(step: StandaloneStep<Result>): Promise<Res
   } finally {
     state.activeSteps--;
     await endOrSuspend(state);
-    if (state.invocation.hasEnded) tracked.delete(step.thread);
+    if (state.invocation.hasEnded && tracked.get(step.thread) === state) tracked.delete(step.thread);
   }
 }
 

@@ -56,9 +56,11 @@ export async function indexMemory(project: Project, options: IndexOptions = {}):
   const model = options.model ?? localModelFor(store, options.localModel);
   const key = options.model ?? LOCAL_MODEL;
   if (options.remove) {
-    const removed = countEmbeddings(store)[model] ?? 0;
+    // There is one local index, whichever model is named.
+    const indexed = options.model ?? readLocalIndex(store)?.model ?? model;
+    const removed = countEmbeddings(store)[indexed] ?? 0;
     if (removed > 0 || readLocalIndex(store)) store.database.write(() => removeVectors(store, key));
-    return { model, embedded: 0, kept: 0, removed, warnings: [] };
+    return { model: indexed, embedded: 0, kept: 0, removed, warnings: [] };
   }
   const embedder =
     key === LOCAL_MODEL
