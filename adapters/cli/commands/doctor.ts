@@ -22,13 +22,14 @@ export function register(program: Command): void {
 }
 
 function checkLines(checks: readonly Check[], paint: Paint): string[] {
+  const width = Math.max(...checks.map(({ name }) => name.length));
   return [...new Set(checks.map(({ area }) => area))].flatMap((area) => [
     paint("bold", `${area.charAt(0).toUpperCase()}${area.slice(1)}`),
     ...checks
       .filter((check) => check.area === area)
       .map(
         ({ state, name, detail }) =>
-          `  ${paint(STYLES[state], state.padEnd(6))} ${name.padEnd(14)} ${escapeLine(detail)}`,
+          `  ${paint(STYLES[state], state.padEnd(6))} ${name.padEnd(width)} ${escapeLine(detail)}`,
       ),
   ]);
 }
