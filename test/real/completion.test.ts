@@ -25,7 +25,7 @@ function offered(line) {
 }
 
 test.each([
-  ["ru", "none run runs rundiff"],
+  ["ru", "none runs run rundiff"],
   ["__", "none"],
   ["cortex memory se", "none search"],
   ["rollback latest --to", "none --to-step"],
