@@ -23,6 +23,8 @@ const STARTING_MS = 5000;
 const GRACE_MS = 2000;
 /** By default V8 keeps 48 MB for young objects, and lets garbage pile up to four times the live heap. */
 const NODE_FLAGS = ["--max-semi-space-size=4", "--heap-growing-percent=30"];
+/** By default glibc keeps the large buffers that a walk has freed, apart for each thread. */
+const MALLOC_SETTINGS = { MALLOC_MMAP_THRESHOLD_: "131072", MALLOC_ARENA_MAX: "2" };
 
 /** Whether a project's resident recorder runs. The details are there only if it does. */
 export interface DaemonStatus extends Partial<Omit<RecorderStatus, "process" | "installed">> {
@@ -49,7 +51,13 @@ export async function startRecorder(project: Project, program: string): Promise<
     const { PATH, HOME, XDG_CONFIG_HOME, AGENTDIFF_DAEMON_IDLE_SECONDS } = process.env;
     spawn(process.execPath, [...NODE_FLAGS, program, "daemon", "serve", project.root, project.home], {
       cwd: "/",
-      env: { PATH: `${PATH ?? ""}:/usr/bin:/bin`, HOME, XDG_CONFIG_HOME, AGENTDIFF_DAEMON_IDLE_SECONDS },
+      env: {
+        PATH: `${PATH ?? ""}:/usr/bin:/bin`,
+        HOME,
+        XDG_CONFIG_HOME,
+        AGENTDIFF_DAEMON_IDLE_SECONDS,
+        ...MALLOC_SETTINGS,
+      },
       detached: true,
       stdio: "ignore",
     })
