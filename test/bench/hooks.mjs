@@ -88,6 +88,8 @@ function readingCalls(site) {
 }
 
 function prompts(site) {
+  // Until a call has written, a prompt captures nothing.
+  site.edit(0);
   const prompt = () => ({ ms: site.fire("Stop") + site.fire("UserPromptSubmit", { prompt: "Go on." }) });
   const { ours, git } = race({ ours: prompt, git: site.shadow }, { rounds, warmUps: 2 });
   note(
@@ -132,11 +134,15 @@ async function longConversation(site) {
   compare(`an edit, ${after} over at first`, median(edits.slice(-50)), median(edits.slice(0, 50)), 1.25);
   if (process.platform !== "linux") return;
   const cpuMs = () => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10) / 1e6;
-  // V8 collects garbage some seconds after the last work.
-  await sleep(30_000);
-  const before = cpuMs();
-  await sleep(10_000);
-  check("the idle recorder's share of a core, in percent", (cpuMs() - before) / 100, { atMost: 0.1 });
+  // V8 collects garbage once or twice after the last work, at no fixed time.
+  const shares = [];
+  while (shares.length < 7) {
+    const before = cpuMs();
+    await sleep(10_000);
+    shares.push((cpuMs() - before) / 100);
+  }
+  const name = "the idle recorder's share of a core, in percent, median";
+  check(name, median(shares), { atMost: 0.1 }, shares.map(figure).join(", "));
 }
 
 for (const size of chosenParts(flags.size, Object.keys(TARGETS))) {
