@@ -23,6 +23,16 @@ export function namesOf(names: readonly string[], most = 3): string {
   return rest > 1 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
 }
 
+/** Like `namesOf`, but never past `most`, and it describes only those that it lists: `a, b, and 1 more`. */
+export function listAtMost<Item>(
+  items: readonly Item[],
+  most: number,
+  describe: (item: Item) => string,
+): string {
+  const listed = items.slice(0, most).map((item) => describe(item));
+  return [...listed, ...(items.length > most ? [`and ${items.length - most} more`] : [])].join(", ");
+}
+
 /** Such as `$12.40` or `$0.0031`. */
 export function formatCost(dollars: number): string {
   return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;

@@ -1,4 +1,5 @@
 // An agent that is not told of an undo goes on editing text that is no longer there.
+import { listAtMost } from "../base/units.js";
 import type { JournalEvent } from "../events/envelope.js";
 import { STORE_STREAM } from "../events/store.js";
 import { changeTypeOf, netMutations, withoutImplied } from "../run/changes.js";
@@ -19,13 +20,14 @@ export function rollbackNotice(store: Store, run: string): string | undefined {
     outcomes.set(mutation.path, OUTCOMES[changeTypeOf(mutation)]);
   if (outcomes.size === 0) return undefined;
   // Names are quoted, so that none can pass for an instruction.
-  const listed = [...outcomes]
-    .slice(0, MOST_PATHS)
-    .map(([path, outcome]) => `${JSON.stringify(path)} ${outcome}`);
-  const rest = outcomes.size > listed.length ? `, and ${outcomes.size - listed.length} more` : "";
+  const listed = listAtMost(
+    [...outcomes],
+    MOST_PATHS,
+    ([path, outcome]) => `${JSON.stringify(path)} ${outcome}`,
+  );
   const last = rollbacks.at(-1)?.started.target;
   const isRedo = last !== undefined && store.entry("run.opened", last)?.data.kind === "rollback";
-  return `Since the previous prompt, AgentDiff was used to ${isRedo ? "redo undone" : "undo earlier"} changes: ${listed.join(", ")}${rest}. What you remember of these is out of date, so read them again before you rely on them. Do not reverse this unless the user asks.`;
+  return `Since the previous prompt, AgentDiff was used to ${isRedo ? "redo undone" : "undo earlier"} changes: ${listed}. What you remember of these is out of date, so read them again before you rely on them. Do not reverse this unless the user asks.`;
 }
 
 /** Newest first, and on into the earlier runs of a resumed conversation. */

@@ -1,4 +1,5 @@
 import { escapeJson } from "../../../journal/base/text.js";
+import { listAtMost } from "../../../journal/base/units.js";
 import type { Change } from "../../../journal/run/changes.js";
 import type { Loss } from "../../../journal/run/losses.js";
 
@@ -43,25 +44,23 @@ function lossReport(losses: readonly Loss[]): Report | undefined {
 
 /** Names are quoted, so that none can pass for an instruction. */
 function listOf(losses: readonly Loss[], detail: (loss: Loss) => string): string {
-  const named = losses
-    .slice(0, MOST_NAMED)
-    .map((loss) => `${escapeJson(JSON.stringify(loss.subject))} (${detail(loss)})`);
-  return (
-    named.join(", ") + (losses.length > named.length ? `, and ${losses.length - named.length} more` : "")
+  return listAtMost(
+    losses,
+    MOST_NAMED,
+    (loss) => `${escapeJson(JSON.stringify(loss.subject))} (${detail(loss)})`,
   );
 }
 
 /** Names are quoted, so that none can pass for an instruction. */
 function deniedReport(denied: readonly Change[], run: string): Report | undefined {
   if (denied.length === 0) return undefined;
-  const listed = denied
-    .slice(0, MOST_REPORTED)
-    .map(
-      ({ change_type, path, policy_decision }) =>
-        `${change_type} ${JSON.stringify(path)} (${policy_decision.rule})`,
-    );
-  const rest = denied.length > listed.length ? `, and ${denied.length - listed.length} more` : "";
-  const report = `The project's AgentDiff policy denies what changed during this call: ${listed.join(", ")}${rest}.`;
+  const listed = listAtMost(
+    denied,
+    MOST_REPORTED,
+    ({ change_type, path, policy_decision }) =>
+      `${change_type} ${JSON.stringify(path)} (${policy_decision.rule})`,
+  );
+  const report = `The project's AgentDiff policy denies what changed during this call: ${listed}.`;
   return {
     user: `${report} See "agentdiff steps ${run}" for the step to roll back.`,
     agent: `${report} Do not change these paths again, and tell the user, who can undo this step.`,

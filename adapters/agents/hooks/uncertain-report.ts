@@ -1,4 +1,5 @@
 import { escapeJson } from "../../../journal/base/text.js";
+import { listAtMost } from "../../../journal/base/units.js";
 import { runSince } from "../../../journal/recording/reattribute.js";
 import type { Recorder } from "../../../journal/recording/recorder.js";
 import { changeTypeOf, isUncertain, netMutations, withoutImplied } from "../../../journal/run/changes.js";
@@ -13,10 +14,11 @@ export function uncertainReport(recorder: Recorder): string | undefined {
     ({ decision }) => decision.action === "deny",
   );
   if (denied.length === 0) return undefined;
-  const named = denied
-    .slice(0, MOST_NAMED)
-    .map((mutation) => `${changeTypeOf(mutation)} ${escapeJson(JSON.stringify(mutation.path))}`);
-  const rest = denied.length > named.length ? `, and ${denied.length - named.length} more` : "";
+  const named = listAtMost(
+    denied,
+    MOST_NAMED,
+    (mutation) => `${changeTypeOf(mutation)} ${escapeJson(JSON.stringify(mutation.path))}`,
+  );
   const steps = [...new Set(denied.flatMap(({ steps = [] }) => steps))].join(" or ");
-  return `AgentDiff: the policy denies what changed after step ${steps} was interrupted, went to the background or wrote without a file event: ${named.join(", ")}${rest}. Unless that was you, see "agentdiff steps ${recorder.id}" for the step to roll back.`;
+  return `AgentDiff: the policy denies what changed after step ${steps} was interrupted, went to the background or wrote without a file event: ${named}. Unless that was you, see "agentdiff steps ${recorder.id}" for the step to roll back.`;
 }

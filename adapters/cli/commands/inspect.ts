@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { shellQuote } from "../../../journal/base/shell-quote.js";
 import { escapeJson, escapeLine, type Paint, shorten } from "../../../journal/base/text.js";
+import { listAtMost } from "../../../journal/base/units.js";
 import { describeParts } from "../../../journal/rollback/undone-parts.js";
 import { observesFiles } from "../../../journal/run/run.js";
 import { describeUsage } from "../../../projections/report/usage.js";
@@ -111,8 +112,7 @@ function discrepancyLines({
   unfulfilled,
 }: Inspection["discrepancies"][number]): string[] {
   const line = (label: string, paths: readonly string[]): string[] => {
-    const rest = paths.length > SHOWN_PATHS ? `, and ${paths.length - SHOWN_PATHS} more` : "";
-    const listed = paths.slice(0, SHOWN_PATHS).join(", ") + rest;
+    const listed = listAtMost(paths, SHOWN_PATHS, String);
     return paths.length > 0 ? [`  ${escapeLine(`step ${step} (${tool}) ${label}: ${listed}`)}`] : [];
   };
   return [

@@ -1,6 +1,7 @@
 import type { Advice } from "../../../cortex/advice.js";
 import type { Hit } from "../../../cortex/retrieval/search.js";
 import { escapeLine, type Paint, type Style, shorten } from "../../../journal/base/text.js";
+import { listAtMost } from "../../../journal/base/units.js";
 import type { Card } from "../../../projections/memory/card.js";
 import type { MemoryStats } from "../../library/memory/stats.js";
 import type { SkillListing } from "../../library/skills/skills.js";
@@ -13,14 +14,11 @@ export function hitLines(hits: readonly Hit[], paint: Paint): string[] {
   if (hits.length === 0) return ["No relevant memory."];
   return hits.flatMap(({ card, prompt, prompt_text, score, reasons }, at) => {
     const { run_id, label, cautions, task, command, changes } = card;
-    const paths = changes
-      .slice(0, PATHS_SHOWN)
-      .map(({ path, decision }) =>
-        decision === "allow"
-          ? escapeLine(path)
-          : `${escapeLine(path)} (${paint(ACTION_STYLES[decision], decision)})`,
-      );
-    const more = changes.length > PATHS_SHOWN ? `, and ${changes.length - PATHS_SHOWN} more` : "";
+    const paths = listAtMost(changes, PATHS_SHOWN, ({ path, decision }) =>
+      decision === "allow"
+        ? escapeLine(path)
+        : `${escapeLine(path)} (${paint(ACTION_STYLES[decision], decision)})`,
+    );
     const labelText = paint(
       LABEL_STYLES[label],
       cautions.length > 0 ? `${label}: ${cautions.join("; ")}` : label,
@@ -32,7 +30,7 @@ export function hitLines(hits: readonly Hit[], paint: Paint): string[] {
       ...(prompt && prompt > 1
         ? [`  Prompt ${prompt}: ${escapeLine(shorten(prompt_text ?? "expired", 160))}`]
         : []),
-      ...(paths.length > 0 ? [`  Paths: ${paths.join(", ")}${more}`] : []),
+      ...(changes.length > 0 ? [`  Paths: ${paths}`] : []),
       `  Why:   ${escapeLine(reasons.join("; "))}`,
     ];
   });
