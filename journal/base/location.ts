@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { sha256 } from "./hash.js";
 
 /** A project, and where its history is kept. */
@@ -35,4 +36,9 @@ export function configHome(): string {
 export function userConfigFolder(): string {
   const config = process.env.XDG_CONFIG_HOME;
   return config && isAbsolute(config) ? config : join(homedir(), ".config");
+}
+
+/** A store's folder is made by its first run. Until then, the nearest folder above it stands for its disk. */
+export function nearestExisting(directory: string): string {
+  return existsSync(directory) ? directory : nearestExisting(dirname(directory));
 }

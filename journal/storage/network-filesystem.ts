@@ -1,5 +1,5 @@
-import { existsSync, statfsSync } from "node:fs";
-import { dirname } from "node:path";
+import { statfsSync } from "node:fs";
+import { nearestExisting } from "../base/location.js";
 
 /** By the magic number that Linux gives each. */
 const NETWORK_FILESYSTEMS = new Map([
@@ -18,9 +18,7 @@ const NETWORK_FILESYSTEMS = new Map([
 
 /** LMDB shares its locks and pages through mapped memory, which a network filesystem does not keep in step. */
 export function networkFilesystemWarning(directory: string): string | undefined {
-  let nearest = directory;
-  while (!existsSync(nearest)) nearest = dirname(nearest);
-  const kind = NETWORK_FILESYSTEMS.get(statfsSync(nearest).type >>> 0);
+  const kind = NETWORK_FILESYSTEMS.get(statfsSync(nearestExisting(directory)).type >>> 0);
   return (
     kind &&
     `${directory} lies on ${kind}, where a store's database can be damaged. Set AGENTDIFF_HOME to a folder on a local disk.`

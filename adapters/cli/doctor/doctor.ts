@@ -1,6 +1,5 @@
-import { accessSync, constants, existsSync } from "node:fs";
-import { dirname } from "node:path";
-import { type Project, storeDirectory } from "../../../journal/base/location.js";
+import { accessSync, constants } from "node:fs";
+import { nearestExisting, type Project, storeDirectory } from "../../../journal/base/location.js";
 import { storeFailure } from "../../../journal/base/store-errors.js";
 import { counted } from "../../../journal/base/units.js";
 import { PRODUCT_VERSION } from "../../../journal/base/version.js";
@@ -81,8 +80,7 @@ function describeRoot({ root }: Project): string {
 
 function describeStore(project: Project): string {
   const directory = storeDirectory(project);
-  let nearest = directory;
-  while (!existsSync(nearest)) nearest = dirname(nearest);
+  const nearest = nearestExisting(directory);
   try {
     accessSync(nearest, constants.W_OK);
   } catch (error) {
