@@ -46,12 +46,10 @@ export interface CheckedClaims extends Grounding {
 
 /** Sets each citation's `supported`. An answer with a claim that its sources do not bear out is not grounded. */
 export function checkClaims(answer: string, grounding: Grounding, evidence: string): CheckedClaims {
-  const lines = [...evidence.matchAll(EVIDENCE_LINE)]
-    .map(([, ref = "", text = ""]): Line => ({ ref, text }))
-    .filter(
-      ({ ref, text }, at, all) =>
-        !text.startsWith(RETRIEVAL) && all.findIndex((line) => line.ref === ref && line.text === text) === at,
-    );
+  const distinct = new Map(
+    [...evidence.matchAll(EVIDENCE_LINE)].map(([, ref = "", text = ""]) => [`${ref} ${text}`, { ref, text }]),
+  );
+  const lines = [...distinct.values()].filter(({ text }) => !text.startsWith(RETRIEVAL));
   const valid = grounding.citations.flatMap(({ ref, valid }) => (valid ? ref : []));
   const claims = (answer.replace(NEXT_CLAIM, "\n").match(CLAIM) ?? []).map((claim) => {
     const refs = citedIn(claim).filter((ref) => valid.includes(ref));

@@ -121,9 +121,10 @@ function textOf(state: PathState, contents: Contents): string | { omitted: strin
     return { omitted: `a file of ${formatBytes(state.size)} is too large to show` };
   const bytes = contents.read(state);
   if (!bytes) return { omitted: "the content is not in the store" };
+  const text = fileText(bytes);
+  if (text !== undefined) return text;
   const isUtf16 = ["fffe", "feff"].includes(bytes.toString("hex", 0, 2));
-  const omitted = `${isUtf16 ? "UTF-16 text" : "binary content"}, ${formatBytes(state.size)}`;
-  return fileText(bytes) ?? { omitted };
+  return { omitted: `${isUtf16 ? "UTF-16 text" : "binary content"}, ${formatBytes(state.size)}` };
 }
 
 /** A file as text from which `nameToBytes` gives the same bytes again. Undefined if it is binary. */
