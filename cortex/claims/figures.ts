@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../journal/base/units.js";
 import { type Cited, plain } from "./cited.js";
 import { type Finding, finding, literalsIn, type Sentence } from "./sentence.js";
 
@@ -8,7 +9,6 @@ const CHANGED = "(?:changed|touched|modified|updated|edited)";
 const WHOLE =
   "(?! (?:in(?! (?:total|all|a single|one))|under|of|that|which|to|for|with(?! a blast)|from)\\b)";
 const EXACTLY = "(?:only |just |exactly |a total of )?";
-const DAY = 86_400_000;
 
 interface Figure {
   name: string;
@@ -102,7 +102,7 @@ function dateFinding(date: string, { text }: Cited): Finding {
     const year = /\d{4}/.test(date) ? "" : ` ${day.slice(0, 4)}`;
     const start = Date.parse(`${date.replace(/(?<=\d)(?:st|nd|rd|th)| of/g, "")}${year} UTC`);
     const later = Date.parse(day) - start;
-    return later >= -DAY && later <= (hasDay ? DAY : 31 * DAY);
+    return later >= -DAY_MS && later <= (hasDay ? DAY_MS : 31 * DAY_MS);
   };
   return finding(
     text.includes(plain(date)) || recorded.some(fits),

@@ -1,5 +1,7 @@
 const UNITS = ["B", "KB", "MB", "GB", "TB"];
 
+export const DAY_MS = 24 * 60 * 60 * 1000;
+
 export function formatBytes(bytes: number): string {
   const power = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;

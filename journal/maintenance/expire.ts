@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { JournalError } from "../base/errors.js";
-import { parseBytes } from "../base/units.js";
+import { DAY_MS, parseBytes } from "../base/units.js";
 import type { Policy } from "../events/policy.js";
 import { currentLosses } from "../rollback/current-losses.js";
 import { type RollbacksOf, storedRollbacks } from "../rollback/standing.js";
@@ -12,7 +12,7 @@ import type { Run } from "../run/run.js";
 import { readJsonRow, writeJsonRow } from "../storage/json-rows.js";
 import type { Store } from "../storage/store.js";
 import { type GcResult, runGc } from "./gc.js";
-import { DAY_MS, decideRetention, type RunAge } from "./retention.js";
+import { decideRetention, type RunAge } from "./retention.js";
 
 const LAST_EXPIRY = ["last expiry"];
 const lastExpirySchema = z.object({ at: z.number(), setting: z.string() });

@@ -1,6 +1,5 @@
+import { DAY_MS } from "../base/units.js";
 import type { JournalEvent } from "../events/envelope.js";
-
-export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** What retention needs to know of a run whose content has not expired. */
 export interface RunAge {

@@ -1,8 +1,8 @@
 import { COUNT, countOf, periodIn } from "../../../cortex/retrieval/period.js";
 import { JournalError } from "../../../journal/base/errors.js";
+import { DAY_MS } from "../../../journal/base/units.js";
 
 const MINUTE_MS = 60_000;
-const DAY_MS = 24 * 60 * MINUTE_MS;
 const LENGTHS: Record<string, number> = {
   s: 1000,
   m: MINUTE_MS,
