@@ -17,6 +17,8 @@ export class ProcessTree {
   readonly #members = new Map<number, ProcessId>();
   /** Pids known not to belong, so that a sample reads only what is new. */
   #unrelated: Set<number>;
+  /** The last scan met a process in mid-exec, which may prove to be a member. */
+  #isUndecided = false;
 
   private constructor(variable: string | undefined, unrelated: readonly number[]) {
     this.#variable = variable;
@@ -48,16 +50,17 @@ export class ProcessTree {
 
   /**
    * The members that outlive the command. A server that was started last has not bound its port yet, and a helper
-   * may be about to exit, so this waits briefly until they are idle. It returns at once if there are none.
+   * may be about to exit, so this waits briefly until they are idle. It returns at once if there can be none.
    */
   async survivors(): Promise<ProcessInfo[]> {
     const deadline = performance.now() + SETTLE.limitMilliseconds;
     let living = this.sample();
     let quiet = 0;
-    while (living.length > 0 && quiet < SETTLE.quietSamples && performance.now() < deadline) {
+    const isUnsettled = (): boolean => (living.length > 0 ? quiet < SETTLE.quietSamples : this.#isUndecided);
+    while (isUnsettled() && performance.now() < deadline) {
       await sleep(SETTLE.pauseMilliseconds);
       living = this.sample();
-      quiet = living.some(({ state }) => state === "busy") ? 0 : quiet + 1;
+      quiet = living.length === 0 || living.some(({ state }) => state === "busy") ? 0 : quiet + 1;
     }
     return living;
   }
@@ -83,6 +86,9 @@ export class ProcessTree {
     };
     const members = [...found.values()].filter((info) => belongs(info));
     const living = members.filter(({ state }) => state !== "dead");
+    this.#isUndecided = [...found.values()].some(
+      ({ pid, state }) => state === "busy" && !this.#members.has(pid) && !this.#unrelated.has(pid),
+    );
     return { living, complete: complete && living.length === members.length };
   }
 

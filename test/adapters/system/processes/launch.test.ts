@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { identify, isAlive } from "../../../../adapters/system/processes/identity.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { identify, isAlive, reader } from "../../../../adapters/system/processes/identity.js";
 import { launch } from "../../../../adapters/system/processes/launch.js";
 import { stopAll } from "../../../../adapters/system/processes/stop.js";
 import { tempDir } from "../../../support/project.js";
@@ -90,6 +90,19 @@ test("a server that is started last is listed with its port, if ports are observ
     { protocol: "tcp", address: "127.0.0.1", port: Number(read("port")), pid: survivors[0].pid },
   ]);
   expect(await sh(server, { observePorts: false })).toMatchObject({ survivors: [{}], ports: [] });
+});
+
+test("a process that is still in mid-exec when the command ends is a survivor too", async () => {
+  // Until an exec is through, the environment reads as empty.
+  const hasVariable = reader.hasVariable.bind(reader);
+  const reads = new Map();
+  const slowExec = vi.spyOn(reader, "hasVariable").mockImplementation((pid, variable) => {
+    reads.set(pid, (reads.get(pid) ?? 0) + 1);
+    return reads.get(pid) <= 8 ? null : hasVariable(pid, variable);
+  });
+  onTestFinished(() => slowExec.mockRestore());
+  const { survivors } = await sh(`perl -e '1 while time < $^T + 5' &`);
+  expect(survivors).toMatchObject([{ command: expect.stringContaining("perl") }]);
 });
 
 test("a timeout ends the whole tree, and kills what ignores the request", async () => {
